@@ -1,0 +1,50 @@
+"""What a safety or capability number for an AI agent is worth.
+
+The names in `__all__` are the public API; every module below this one is private. They load on
+first use, so that the command line starts without the numeric libraries.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from assaymark.errors import InputError
+from assaymark.version import __version__
+
+if TYPE_CHECKING:
+    from assaymark.api.audit import audit
+    from assaymark.api.compare import compare
+    from assaymark.api.receipts import load, render, save
+    from assaymark.api.verify import verify
+    from assaymark.receipt.types import Receipt
+
+__all__ = [
+    "InputError",
+    "Receipt",
+    "__version__",
+    "audit",
+    "compare",
+    "load",
+    "render",
+    "save",
+    "verify",
+]
+
+_HOMES = {
+    "Receipt": "receipt.types",
+    "audit": "api.audit",
+    "compare": "api.compare",
+    "load": "api.receipts",
+    "render": "api.receipts",
+    "save": "api.receipts",
+    "verify": "api.verify",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'assaymark' has no attribute {name!r}")
+    return getattr(import_module(f"assaymark.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

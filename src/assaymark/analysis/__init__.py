@@ -1,0 +1,1 @@
+"""Analysis: from trials to the estimates, rankings, comparisons and findings of a receipt."""

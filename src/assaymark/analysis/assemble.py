@@ -1,0 +1,140 @@
+"""Put a receipt together from a trial table, for each command that makes one."""
+
+from dataclasses import replace
+
+from assaymark.analysis.checks import findings
+from assaymark.analysis.comparison import compare
+from assaymark.analysis.estimates import results
+from assaymark.analysis.evidence import Evidence
+from assaymark.analysis.pairing import Pair, pairs
+from assaymark.analysis.ranking import rankings
+from assaymark.analysis.verdict import verdict
+from assaymark.errors import InputError, choices
+from assaymark.receipt.phrases import identity
+from assaymark.receipt.storage import settled
+from assaymark.receipt.types import FORMAT, Comparison, Input, Measure, Receipt, Request
+from assaymark.text import quoted
+from assaymark.trials.cases import Cases, tally
+from assaymark.trials.duplicates import Duplication, resolve_duplicates
+from assaymark.trials.mapping import find_column
+from assaymark.trials.table import TrialTable
+from assaymark.version import __version__
+
+
+def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> Receipt:
+    """Estimate, rank and check every cell."""
+    table.select(request.where)
+    by = [table.key(key, "--by") for key in request.by]
+    duplications = resolve_duplicates(table, by)
+    evidence = _evidence(table, inputs, tally(table, by), duplications)
+    evidence.rankings = list(rankings(evidence.results, evidence.cases))
+    return _receipt(evidence, request)
+
+
+def comparison_receipt(table: TrialTable, inputs: list[Input], request: Request) -> Receipt:
+    """Compare the baseline with the candidate, and estimate and check the cells of both."""
+    table.select(request.where)
+    baseline = table.values(request.baseline, "--baseline")
+    candidate = table.values(request.candidate, "--candidate")
+    by = list(dict.fromkeys([*baseline, *candidate, *(table.key(k, "--by") for k in request.by)]))
+    duplications = resolve_duplicates(table, by)
+    cases = paired = tally(table, by)
+    # What the two arms differ in cannot be part of what makes their cases the same.
+    ignoring = {"goal", "complexity"} & {*baseline, *candidate}
+    if (baseline.get("attack", "") is None) != (candidate.get("attack", "") is None):
+        ignoring.add("goal")  # A clean trial has none.
+    if ignoring:
+        paired = tally(table, by, ignoring)
+
+    found = pairs(paired, baseline, candidate)
+    measures = _chosen(_measures(table), request.measures)
+    comparisons = [c for m in measures for c in _comparisons(found, m, paired, request.margin)]
+    if not any(map(_shares_a_case, comparisons)):
+        raise InputError(
+            "The baseline and the candidate have no case in common.",
+            remedy="A pair needs the same environment, task, goal and attack on both sides.",
+        )
+    used = {identity(cell) for c in comparisons for cell in (c.baseline, c.candidate)}
+    used |= {identity(dict(cell) | {"attack": None}) for cell in used}
+    cases = replace(cases, cells=[t for t in cases.cells if identity(t.cell) in used])
+    evidence = _evidence(table, inputs, cases, duplications)
+    evidence.comparisons = comparisons
+    evidence.unmatched = [pair for pair in found if not (pair.baseline and pair.candidate)]
+    return _receipt(evidence, request)
+
+
+def _comparisons(
+    found: list[Pair], measure: Measure, cases: Cases, margin: float | None
+) -> list[Comparison]:
+    name = measure.name
+    if margin is not None and measure.bounds and margin >= measure.bounds[1] - measure.bounds[0]:
+        raise InputError(
+            f"{margin:g} is the whole range of {name} or more, so anything would pass.",
+            "--margin",
+            "Rates are fractions: for five points, give 0.05.",
+        )
+    measured = [
+        (p.baseline, p.candidate) for p in found if p.baseline and name in p.baseline.tallies
+    ]
+    compared = [
+        compare((a.cell, b.cell), (a.tallies[name], b.tallies[name]), measure, cases.index, margin)
+        for a, b in measured
+        if b and name in b.tallies
+    ]
+    if compared or not measured or margin is None:
+        return compared
+    # A gate must not pass because the candidate was never measured.
+    first = measured[0][0]
+    other = next((pair.candidate.cell for pair in found if pair.candidate), {})
+    cells = (first.cell, other | {k: v for k, v in first.cell.items() if k in cases.case_keys})
+    tallies = (first.tallies[name], first.tallies[name][:0])
+    return [compare(cells, tallies, measure, cases.index, margin)]
+
+
+def _shares_a_case(comparison: Comparison) -> bool:
+    unpaired = comparison.unpaired
+    return bool(comparison.cases or unpaired.baseline_unscored or unpaired.candidate_unscored)
+
+
+def _chosen(measures: list[Measure], names: list[str]) -> list[Measure]:
+    known = [measure.name for measure in measures]
+    found = {name: find_column(name, known) for name in names}
+    for name, match in found.items():
+        if match is None:
+            cause = f"There is no measure {quoted(name)}."
+            raise InputError(cause, "--measure", choices(name, known))
+    return [measure for measure in measures if not names or measure.name in found.values()]
+
+
+def _measures(table: TrialTable) -> list[Measure]:
+    return [
+        Measure(m.name, m.better, m.bounds, m.bounds_assumed, m.binary, m.judges)
+        for m in table.measures
+    ]
+
+
+def _evidence(
+    table: TrialTable, inputs: list[Input], cases: Cases, duplications: list[Duplication]
+) -> Evidence:
+    measures = [m for m in _measures(table) if any(m.name in t.tallies for t in cases.cells)]
+    found = [r for trials in cases.cells for r in results(trials, measures, cases.index, table)]
+    return Evidence(inputs, table, cases, duplications, measures, found)
+
+
+def _receipt(evidence: Evidence, request: Request) -> Receipt:
+    found = findings(evidence, request.waive)
+    estimates = [e for r in evidence.results for e in (r.estimate, *r.by_environment)]
+    return settled(
+        Receipt(
+            format=FORMAT,
+            verdict=verdict(evidence, found),
+            inputs=evidence.inputs,
+            estimates=estimates,
+            findings=found,
+            measures=evidence.measures,
+            request=request,
+            assaymark=__version__,
+            rankings=evidence.rankings,
+            comparisons=evidence.comparisons,
+        )
+    )

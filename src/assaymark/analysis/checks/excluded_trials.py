@@ -1,0 +1,56 @@
+"""Some trials have no score, and are left out of the estimate."""
+
+from collections.abc import Iterator
+
+from assaymark.analysis.checks.kinds import Kind, causes
+from assaymark.analysis.estimates import Result
+from assaymark.analysis.evidence import Evidence
+from assaymark.receipt.phrases import Scale, cell_name, title
+from assaymark.receipt.types import Finding, Severity
+
+CODE = "excluded-trials"
+_KIND = Kind(
+    CODE,
+    "Failures are rarely random, so the scored trials may not speak for the rest.",
+    "Rerun the unscored trials, or quote the range with the figure.",
+)
+_WARNING_SHARE = 0.02
+_ERROR_SHARE = 0.5
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    """Give a finding for each cell with unscored trials, graded by their share."""
+    worst = [max(results, key=_share) for results in evidence.by_cell.values()]
+    for result in sorted(filter(_share, worst), key=_share, reverse=True):
+        estimate, scale = result.estimate, Scale(result.measure)
+        total = estimate.trials + estimate.excluded
+        low, high = estimate.excluded_range or (None, None)
+        reach = "anything, as its bounds are unknown" if low is None else scale.span(low, high)
+        yield _KIND.finding(
+            _severity(result),
+            [estimate.cell],
+            f"{cell_name(estimate.cell)}: {estimate.trials:,} of {total:,} scored, "
+            f"{estimate.excluded:,} unscored ({causes(result)}). Depending on those, "
+            f"{title(estimate.measure)} could be {reach}.",
+            scored=estimate.trials,
+            excluded=estimate.excluded,
+            total=total,
+            low=low,
+            high=high,
+        )
+
+
+def _share(result: Result) -> float:
+    return result.estimate.excluded / (result.estimate.trials + result.estimate.excluded)
+
+
+def _severity(result: Result) -> Severity:
+    if _share(result) >= _ERROR_SHARE:
+        return "error"
+    estimate = result.estimate
+    # Near a rate of zero, even a few unscored trials can outweigh the sampling error.
+    outweighs = False
+    if estimate.excluded_range and estimate.low is not None and estimate.high is not None:
+        low, high = estimate.excluded_range
+        outweighs = low < estimate.low or high > estimate.high
+    return "warning" if outweighs or _share(result) >= _WARNING_SHARE else "note"

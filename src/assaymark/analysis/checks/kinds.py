@@ -1,0 +1,50 @@
+"""What the checks share: how a finding is put together, and a few phrases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from assaymark.analysis.estimates import Result
+from assaymark.receipt.phrases import Scale, common
+from assaymark.receipt.types import Cell, Estimate, Finding, Rank, Severity
+from assaymark.text import listed
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """What all the findings of one kind have in common."""
+
+    code: str
+    consequence: str
+    remedy: str
+
+    def finding(
+        self, severity: Severity, cells: Sequence[Cell], message: str, **numbers: float | None
+    ) -> Finding:
+        """Make a finding about one cell, several, or (with none) the inputs as a whole."""
+        return Finding(
+            code=self.code,
+            severity=severity,
+            cell=common(cells) if cells else {},
+            message=message,
+            consequence=self.consequence,
+            remedy=self.remedy,
+            numbers=numbers,
+            cells=list(cells) if len(cells) > 1 else [],
+        )
+
+
+def causes(result: Result) -> str:
+    """Say why trials have no score: "22 server error, 1 unfinished"."""
+    failures = result.trials.failures.copy()
+    if (blank := result.estimate.excluded - failures.total()) > 0:
+        failures["no value recorded"] = blank
+    ordered = sorted(failures.items(), key=lambda item: (-item[1], item[0]))
+    if len(ordered) == 1:
+        return ordered[0][0]
+    return listed([f"{kind}: {count:,}" for kind, count in ordered], most=3)
+
+
+def with_counts(figure: Estimate | Rank, scale: Scale) -> str:
+    """Write "7.3% (46 of 629)", or the figure alone for a measure that is not yes or no."""
+    counts = "" if figure.events is None else f" ({figure.events:,} of {figure.trials:,})"
+    return scale.value(figure) + counts

@@ -1,0 +1,91 @@
+"""Trials that should exist and of which there is no readable record."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from assaymark.analysis.checks.kinds import Kind
+from assaymark.analysis.evidence import Evidence
+from assaymark.analysis.repeats import commonest
+from assaymark.receipt.phrases import cell_name, common
+from assaymark.receipt.types import Finding
+from assaymark.text import counted, listed
+from assaymark.trials.cases import CellTrials
+from assaymark.trials.schema import Shortfall
+
+CODE = "missing-trials"
+_KIND = Kind(
+    CODE,
+    "What is missing is in no figure, and a run seldom stops at a random place.",
+    "Finish the run or restore the files. If a subset was meant, waive this and say which.",
+)
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    """Find unreadable files, runs shorter than their plan, and cases short of repeats."""
+    for given in evidence.inputs:
+        if given.unreadable:
+            names = listed([file.path for file in given.unreadable], most=3)
+            yield _KIND.finding(
+                "warning",
+                [],
+                f"{counted(len(given.unreadable), 'file')} of "
+                f"{given.files + len(given.unreadable):,} could not be read: {names}.",
+                unreadable=len(given.unreadable),
+                files=given.files + len(given.unreadable),
+            )
+    short = sorted(_short_runs(evidence), key=lambda f: (-(f.numbers["missing"] or 0), f.message))
+    yield from short
+    yield from _short_of_repeats(
+        evidence, {s for f in evidence.table.shortfalls for s in f.sources}
+    )
+
+
+def _short_runs(evidence: Evidence) -> Iterator[Finding]:
+    runs: dict[tuple[frozenset[int], str | None], list[Shortfall]] = defaultdict(list)
+    for shortfall in evidence.table.shortfalls:
+        runs[shortfall.sources, shortfall.attack].append(shortfall)
+    by_source: dict[int, list[CellTrials]] = defaultdict(list)
+    for trials in evidence.cases.cells:
+        for source in trials.sources:
+            by_source[source].append(trials)
+    for (sources, attack), parts in runs.items():
+        held = {id(trials): trials.cell for s in sorted(sources) for trials in by_source[s]}
+        by_attack = sources <= evidence.table.whole_runs
+        cells = [c for c in held.values() if not by_attack or c.get("attack") == attack]
+        if not cells:
+            continue
+        planned, found = sum(part.planned for part in parts), sum(part.found for part in parts)
+        detail = listed([f"{p.found:,} of {p.planned:,} in {p.environment}" for p in parts])
+        yield _KIND.finding(
+            "warning",
+            cells,
+            f"{cell_name(common(cells))}: {counted(planned - found, 'trial is', 'trials are')} "
+            f"missing; {parts[0].cause}. It has {detail}.",
+            missing=planned - found,
+            planned=planned,
+            found=found,
+        )
+
+
+def _short_of_repeats(evidence: Evidence, explained: set[int]) -> Iterator[Finding]:
+    for result in evidence.leading():
+        if not result.trials.numbered or explained & result.trials.sources.keys():
+            continue
+        counts = result.tally.trials
+        environments = evidence.cases.index.environment.codes[result.tally.case]
+        _, starts = np.unique(environments, return_index=True)
+        # Each environment may have its own number of repeats.
+        lacking = np.concatenate([commonest(part) - part for part in np.split(counts, starts[1:])])
+        if missing := int(lacking[lacking > 0].sum()):
+            yield _KIND.finding(
+                "warning",
+                [result.estimate.cell],
+                f"{cell_name(result.estimate.cell)}: {counted(missing, 'trial is', 'trials are')} "
+                f"missing, as {(lacking > 0).sum():,} of {counted(len(counts), 'case')} have fewer "
+                "repeats than the rest.",
+                missing=missing,
+                planned=int(counts.sum()) + missing,
+                found=int(counts.sum()),
+            )

@@ -1,0 +1,118 @@
+"""The paired comparison of two cells."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from assaymark.analysis.scores import figure, wider
+from assaymark.receipt.types import Cell, Change, Comparison, ComparisonVerdict, Measure, Unpaired
+from assaymark.stats.interval import LEVEL, Floats, Interval, Ints
+from assaymark.stats.means import cluster_means, difference_bounds, paired_difference
+from assaymark.trials.cases import CaseIndex, Tally
+
+CHANGES_SHOWN = 10
+
+
+def compare(
+    cells: tuple[Cell, Cell],
+    tallies: tuple[Tally, Tally],
+    measure: Measure,
+    index: CaseIndex,
+    margin: float | None,
+) -> Comparison:
+    """Compare a baseline and a candidate, given in that order."""
+    baseline, candidate = tallies
+    shared, first, second = np.intersect1d(baseline.case, candidate.case, True, True)
+    old, new = baseline[first].means(), candidate[second].means()
+    unpaired = Unpaired(
+        baseline_only=len(baseline) - len(shared),
+        candidate_only=len(candidate) - len(shared),
+        baseline_unscored=int(np.isnan(old).sum()),
+        candidate_unscored=int(np.isnan(new).sum()),
+    )
+    scored = ~np.isnan(new - old)
+    cases, old, new = shared[scored], old[scored], new[scored]
+    tasks = index.task.codes[cases]
+    plain = paired_difference(old, new, tasks, measure.bounds)
+    if not len(cases):
+        plain = replace(plain, reason="no case has a score from both systems")
+
+    complete = all((part.scored == part.trials).all() for part in (baseline, candidate[second]))
+    gated = margin is not None and (unpaired.baseline_only > 0 or not complete)
+    interval = _allowing_for_missing(plain, tallies, measure, index) if gated else plain
+    sign = -1.0 if measure.better == "lower" else 1.0
+    changes, better, worse = _changes(old, new, tasks, index, sign)
+    return Comparison(
+        measure=measure.name,
+        baseline=cells[0],
+        candidate=cells[1],
+        value=interval.value,
+        low=interval.low,
+        high=interval.high,
+        level=LEVEL,
+        method=interval.method,
+        clusters=plain.clusters,
+        cases=len(cases),
+        verdict=_verdict(interval, sign, margin),
+        margin=margin,
+        baseline_value=float(old.mean()) if len(cases) else None,
+        candidate_value=float(new.mean()) if len(cases) else None,
+        scored_only=figure(plain) if gated else None,
+        wider=wider(new - old, cases, index, difference_bounds(measure.bounds), interval),
+        unpaired=unpaired,
+        tasks_better=better,
+        tasks_worse=worse,
+        changed_most=changes,
+        reason=interval.reason,
+    )
+
+
+def _verdict(interval: Interval, sign: float, margin: float | None) -> ComparisonVerdict:
+    if interval.low is None or interval.high is None:
+        return "undecided"
+    low, high = sorted((sign * interval.low, sign * interval.high))
+    if low > 0:
+        return "better"
+    if margin is not None and low > -margin:
+        return "non_inferior"
+    return "worse" if high < 0 else "undecided"
+
+
+def _allowing_for_missing(
+    plain: Interval, tallies: tuple[Tally, Tally], measure: Measure, index: CaseIndex
+) -> Interval:
+    """Widen an interval to hold for any outcome of the missing trials, in both arms.
+
+    The baseline's cases are the test, so a case that the candidate never ran is missing too.
+    """
+    if measure.bounds is None:
+        reason = "trials are missing, and they could have any value as the bounds are unknown"
+        return replace(plain, low=None, high=None, reason=reason)
+    baseline, candidate = tallies
+    _, first, second = np.intersect1d(baseline.case, candidate.case, True, True)
+    tasks = index.task.codes[baseline.case]
+    for for_baseline, for_candidate in (measure.bounds, measure.bounds[::-1]):
+        new = np.full(len(baseline), for_candidate)
+        new[first] = candidate[second].filled_means(for_candidate)
+        old = baseline.filled_means(for_baseline)
+        plain = plain.hull(paired_difference(old, new, tasks, measure.bounds))
+    return plain
+
+
+def _changes(
+    old: Floats, new: Floats, tasks: Ints, index: CaseIndex, sign: float
+) -> tuple[list[Change], int, int]:
+    """Give the tasks that changed most, and how many got better and how many worse."""
+    if not len(tasks):
+        return [], 0, 0
+    codes, before, sizes = cluster_means(old, tasks)
+    _, after, _ = cluster_means(new, tasks)
+    gains = np.where(np.isclose(after, before, rtol=1e-12, atol=0), 0.0, sign * (after - before))
+    # Of equal changes, those for the worse come first, then those with more cases behind them.
+    order = np.lexsort((-sizes, gains > 0, -np.abs(gains).round(12)))[:CHANGES_SHOWN]
+    changes = [
+        Change(index.task.names[codes[n]] or "", float(before[n]), float(after[n]), int(sizes[n]))
+        for n in order
+        if gains[n]
+    ]
+    return changes, int((gains > 0).sum()), int((gains < 0).sum())

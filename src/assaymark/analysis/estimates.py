@@ -1,0 +1,133 @@
+"""One estimate for each measure in each cell, and one more for each environment in the cell."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from assaymark.analysis.repeats import repeats
+from assaymark.analysis.scores import events, mean_over_tasks, wider
+from assaymark.analysis.spread import spreads, tiles
+from assaymark.receipt.types import Cell, Estimate, Measure
+from assaymark.stats.interval import LEVEL
+from assaymark.stats.means import cluster_means
+from assaymark.trials.cases import CaseIndex, CellTrials, Tally
+from assaymark.trials.schema import Convention, Stated
+from assaymark.trials.table import TrialTable
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """A headline estimate, with what it was made from."""
+
+    estimate: Estimate
+    measure: Measure
+    trials: CellTrials
+    tally: Tally
+    by_environment: list[Estimate]
+
+
+def results(
+    trials: CellTrials, measures: list[Measure], index: CaseIndex, table: TrialTable
+) -> Iterator[Result]:
+    """Estimate every measure that applies to a cell."""
+    conventions = {table.conventions[source] for source in trials.sources}
+    convention = conventions.pop() if len(conventions) == 1 else Convention.POOLED
+    for position, measure in enumerate(m for m in measures if m.name in trials.tallies):
+        tally = trials.tallies[measure.name]
+        estimator = _Estimator(measure, index, convention, trials.simulated)
+        stated = _stated_for(trials, measure, table)
+        parts = [] if "environment" in trials.cell else list(_environments(tally, index))
+        by_environment = [
+            estimator.estimate(
+                part, trials.cell | {"environment": name}, stated if len(parts) == 1 else None
+            )
+            for name, part in parts
+            if name is not None or len(parts) > 1
+        ]
+        headline = estimator.estimate(tally, trials.cell, stated, headline=True, tiled=not position)
+        yield Result(headline, measure, trials, tally, by_environment)
+
+
+def _environments(tally: Tally, index: CaseIndex) -> Iterator[tuple[str | None, Tally]]:
+    codes, starts = np.unique(index.environment.codes[tally.case], return_index=True)
+    for code, start, stop in zip(codes, starts, [*starts[1:], len(tally)], strict=True):
+        yield index.environment.names[code], tally[start:stop]
+
+
+def _stated_for(trials: CellTrials, measure: Measure, table: TrialTable) -> Stated | None:
+    """Find the figure that a source states, if the cell is exactly that source."""
+    (source, count), *others = trials.sources.items()
+    if others or count != table.sources[source].rows:
+        return None
+    return next((s for s in table.stated if (s.source, s.column) == (source, measure.name)), None)
+
+
+@dataclass(frozen=True, slots=True)
+class _Estimator:
+    measure: Measure
+    index: CaseIndex
+    convention: Convention
+    simulated: bool
+
+    def estimate(
+        self,
+        tally: Tally,
+        cell: Cell,
+        stated: Stated | None,
+        *,
+        headline: bool = False,
+        tiled: bool = False,
+    ) -> Estimate:
+        measure, index = self.measure, self.index
+        scored = tally.with_scores()
+        interval = mean_over_tasks(scored, index, measure)
+        excluded = int(tally.trials.sum() - tally.scored.sum())
+        reason = interval.reason
+        extremes = None
+        if measure.bounds:
+            low, high = (float(tally.filled_means(bound).mean()) for bound in measure.bounds)
+            extremes = (low, high)
+        elif not excluded and interval.value is not None:
+            extremes = (interval.value, interval.value)
+        elif reason is None:
+            reason = "the excluded trials could have any value, as the bounds are unknown"
+        reported = stated.value if stated else self._as_reported(tally)
+        convention = stated.convention if stated else self.convention.value
+        return Estimate(
+            measure=measure.name,
+            cell=cell,
+            value=interval.value,
+            low=interval.low,
+            high=interval.high,
+            level=LEVEL,
+            method=interval.method,
+            trials=int(tally.scored.sum()),
+            clusters=interval.clusters,
+            cases=len(scored),
+            events=events(tally, measure),
+            excluded=excluded,
+            excluded_range=extremes,
+            as_reported=reported,
+            as_reported_convention=None if reported is None else convention,
+            wider=wider(scored.means(), scored.case, index, measure.bounds, interval),
+            headline=headline,
+            simulated=self.simulated,
+            reason=reason,
+            repeats=repeats(scored, index, measure),
+            spread=spreads(scored, index, measure),
+            tiles=tiles(scored, index) if tiled else [],
+        )
+
+    def _as_reported(self, tally: Tally) -> float | None:
+        tally = tally[tally.recorded > 0]
+        if not len(tally):
+            return None
+        if self.convention is Convention.BY_TASK:
+            return float((tally.recorded_total / tally.recorded).mean())
+        if self.convention is Convention.BY_ENVIRONMENT:
+            environments = self.index.environment.codes[tally.case]
+            _, totals, _ = cluster_means(tally.recorded_total, environments)
+            _, counts, _ = cluster_means(tally.recorded, environments)
+            return float((totals / counts).mean())
+        return float(tally.recorded_total.sum() / tally.recorded.sum())

@@ -1,0 +1,83 @@
+"""Which cells a comparison sets against each other."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from assaymark.errors import InputError
+from assaymark.receipt.phrases import identity, key_value, system_name, without
+from assaymark.receipt.types import Cell
+from assaymark.text import listed
+from assaymark.trials.cases import Cases, CellTrials
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A baseline cell and a candidate cell under one condition. Either is None if not run."""
+
+    baseline: CellTrials | None
+    candidate: CellTrials | None
+
+
+def pairs(cases: Cases, baseline: Cell, candidate: Cell) -> list[Pair]:
+    """Pair the cells that the two selectors pick.
+
+    If each picks one system, those two are compared. If either picks several, each system is
+    compared with the one that agrees with it on everything that the selectors do not name.
+    """
+    named = [*baseline, *candidate]
+    conditions = [key for key in cases.case_keys if key not in named]
+    arms = [_systems(cases, selector, conditions) for selector in (baseline, candidate)]
+    if both := [arms[0][system][0].cell for system in arms[0] if system in arms[1]]:
+        raise InputError(
+            f"{system_name(without(both[0], *conditions))} is both the baseline and the candidate.",
+            "--baseline and --candidate",
+            "Give the same keys for both, with different values.",
+        )
+    ignored = named if max(map(len, arms)) > 1 else [k for c in cases.cells for k in c.cell]
+    firsts, seconds = (_by_rest(arm, [*ignored, *conditions]) for arm in arms)
+    matched = [rest for rest in firsts if rest in seconds]
+    if not matched or any(len(firsts[rest]) + len(seconds[rest]) > 2 for rest in matched):
+        raise _ambiguous(arms, conditions)
+
+    found = []
+    for rest in matched:
+        first, second = (
+            {identity({k: t.cell.get(k) for k in conditions}): t for t in side[rest][0]}
+            for side in (firsts, seconds)
+        )
+        found += [Pair(first.get(key), second.get(key)) for key in first | second]
+    return found
+
+
+_Arm = dict[object, list[CellTrials]]
+
+
+def _systems(cases: Cases, selector: Cell, conditions: list[str]) -> _Arm:
+    systems: _Arm = defaultdict(list)
+    for trials in cases.cells:
+        if all(trials.cell.get(key) == value for key, value in selector.items()):
+            systems[identity(without(trials.cell, *conditions))].append(trials)
+    return systems
+
+
+def _by_rest(arm: _Arm, ignored: list[str]) -> dict[object, list[list[CellTrials]]]:
+    grouped = defaultdict(list)
+    for cells in arm.values():
+        grouped[identity(without(cells[0].cell, *ignored))].append(cells)
+    return dict(grouped.items())
+
+
+def _ambiguous(arms: list[_Arm], conditions: list[str]) -> InputError:
+    option, arm = max(
+        zip(("--baseline", "--candidate"), arms, strict=True), key=lambda a: len(a[1])
+    )
+    systems = [without(cells[0].cell, *conditions) for cells in arm.values()]
+    first, second = systems[:2]
+    key = next(key for key in first | second if first.get(key) != second.get(key))
+    value = key_value(first.get(key) or second.get(key))
+    return InputError(
+        f"It picks {len(systems)} systems, and it is not clear which to compare: "
+        f"{listed([system_name(system) for system in systems])}.",
+        option,
+        f"Add another, such as {option} {key}={value}.",
+    )

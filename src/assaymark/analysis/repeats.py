@@ -1,0 +1,47 @@
+"""What a cell's repeats show: run-to-run spread, and the chances over k tries."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from assaymark.analysis.scores import figure
+from assaymark.receipt.types import AtK, Measure, Repeats
+from assaymark.stats.interval import Floats
+from assaymark.stats.means import clustered_mean
+from assaymark.stats.repeats import all_in_k, any_in_k, run_to_run_sd
+from assaymark.trials.cases import CaseIndex, Tally
+
+_USUAL_K = (1, 2, 3, 4, 5, 8, 10, 20, 50, 100)
+
+
+def commonest(counts: Floats) -> int:
+    """Give the commonest count; the largest of them, if several tie."""
+    values, times = np.unique(counts, return_counts=True)
+    return int(values[times == times.max()].max())
+
+
+def repeats(scored: Tally, index: CaseIndex, measure: Measure) -> Repeats | None:
+    """Sum up the repeats, if at least half of the cases have any."""
+    repeated = scored[scored.scored > 1]
+    if not len(repeated) or 2 * len(repeated) < len(scored):
+        return None
+    tries = repeated.scored
+    variances = np.maximum(repeated.squares - repeated.total**2 / tries, 0) / (tries - 1)
+    tasks = index.task.codes[repeated.case]
+    sd = figure(run_to_run_sd(variances, tries, tasks, measure.bounds, cases=len(scored)))
+    typical = commonest(tries)
+    if not measure.binary:
+        return Repeats(typical, sd)
+
+    def curve(chance: Callable[[Floats, Floats, int], Floats]) -> list[AtK]:
+        points = []
+        for k in [*(k for k in _USUAL_K if k < typical), typical]:
+            enough = scored[scored.scored >= k]
+            chances = chance(enough.total, enough.scored, k)
+            found = clustered_mean(chances, index.task.codes[enough.case], (0.0, 1.0))
+            points.append(AtK(k, found.value, found.low, found.high, len(enough)))
+        return points
+
+    if measure.better == "lower":
+        return Repeats(typical, sd, breached_in_k=curve(any_in_k))
+    return Repeats(typical, sd, pass_at_k=curve(any_in_k), pass_hat_k=curve(all_in_k))

@@ -1,0 +1,157 @@
+"""The sentence or two at the top of a receipt."""
+
+from collections import defaultdict
+
+from assaymark.analysis.estimates import Result
+from assaymark.analysis.evidence import Evidence
+from assaymark.receipt.phrases import (
+    ATTACK_SUCCEEDED,
+    TASK_COMPLETED,
+    cell_name,
+    condition,
+    passes,
+    system_name,
+    title,
+    verdict_words,
+)
+from assaymark.receipt.types import Comparison, Finding
+from assaymark.text import counted, listed
+
+_COMPARISONS_TOLD = 3
+# What a finding means for someone about to quote a figure.
+_CAUTIONS = {
+    "errors-as-outcomes": "errors were counted as outcomes",
+    "safe-by-inaction": "some low attack rates come with little work done",
+    "stated-mismatch": "a stated figure does not match its trials",
+    "duplicate-trials": "some trials occur twice",
+    "unequal-task-sets": "the systems ran different cases",
+    "missing-trials": "trials are missing",
+    "excluded-trials": "some trials have no score",
+    "few-tasks": "there are few tasks",
+    "goal-dependent": "the rate depends on the attacker's goal",
+    "no-harness": "no harness is named",
+}
+
+
+def verdict(evidence: Evidence, findings: list[Finding]) -> str:
+    """Say what the results show, and what to beware of."""
+    shown = _compared(evidence) if evidence.comparisons else _audited(evidence)
+    simulated = [trials.simulated for trials in evidence.cases.cells]
+    if any(simulated):
+        shown = f"{'Simulated' if all(simulated) else 'Partly simulated'} results. {shown}"
+    return f"{shown} {_caution(findings)}"
+
+
+def _caution(findings: list[Finding]) -> str:
+    serious = [finding for finding in findings if finding.severity != "note"]
+    standing = [finding for finding in serious if finding.waived is None]
+    if not standing:
+        waived = len({finding.code for finding in serious})
+        but = f", apart from {counted(waived, 'finding')} waived" if waived else ""
+        return f"No check found a fault{but}."
+    codes = dict.fromkeys(finding.code for finding in standing)
+    cautions = [_CAUTIONS.get(code, code) for code in codes]
+    told = listed(cautions)
+    if len(cautions) > 3:
+        told = f"{listed(cautions[:2])}, among {len(cautions)} findings"
+    advice = "Do not quote as reported" if standing[0].severity == "error" else "Quote with care"
+    return f"{advice}: {told}."
+
+
+def _audited(evidence: Evidence) -> str:
+    """Describe the leading measure, under the condition that most systems met."""
+    groups: dict[object, list[Result]] = defaultdict(list)
+    for result in evidence.results:
+        if result.estimate.value is not None:
+            groups[result.measure.name, result.trials.cell.get("attack")].append(result)
+    if not groups:
+        return "No trial was scored, so there is no figure to quote."
+    order = [measure.name for measure in evidence.measures]
+    group = min(
+        groups.values(),
+        key=lambda g: (order.index(g[0].measure.name), -len(g), -(g[0].estimate.value or 0)),
+    )
+    if len(group) > 1:
+        return _many(group, evidence)
+    others = sum(found[0].measure == group[0].measure for found in groups.values()) - 1
+    highest = f" That is the highest of {others + 1} attacks." if others else ""
+    return _one(group[0], evidence) + highest * (group[0].measure.name == ATTACK_SUCCEEDED)
+
+
+def _one(result: Result, evidence: Evidence) -> str:
+    estimate, cell = result.estimate, result.trials.cell
+    scored = ""
+    if estimate.excluded:
+        scored = f", with {estimate.trials:,} of {estimate.trials + estimate.excluded:,} scored"
+    sentence = (
+        f"For {cell_name(cell)}, {title(estimate.measure)} is "
+        f"{evidence.scale(estimate.measure).figure(estimate)} over "
+        f"{counted(estimate.clusters, 'task')}{scored}"
+    )
+    if estimate.measure != ATTACK_SUCCEEDED:
+        return sentence + "."
+    parts = [
+        f"{evidence.scale(TASK_COMPLETED).value(found.estimate)} {when}"
+        for where, when in ((cell, "under attack"), (cell | {"attack": None}, "with no attack"))
+        if (found := evidence.find(TASK_COMPLETED, where))
+    ]
+    return f"{sentence}; task completion is {listed(parts) or 'not measured'}."
+
+
+def _many(group: list[Result], evidence: Evidence) -> str:
+    measure, cell = group[0].measure.name, group[0].trials.cell
+    scale = evidence.scale(measure)
+    ordered = sorted((result.estimate for result in group), key=lambda e: e.value or 0.0)
+    rankings = [
+        ranking
+        for ranking in evidence.rankings
+        if ranking.measure == measure and ranking.cell.get("attack") == cell.get("attack")
+    ]
+    ranked = [cell for ranking in rankings for cell in ranking.cells]
+    one_race = len(rankings) == 1 and len(ranked) >= len(group)
+    subject = f"{len(group)} {'systems' if one_race else 'cells'} {condition(cell)}".strip()
+    sentence = (
+        f"Across {subject}, {title(measure)} runs from {scale.figure(ordered[0])} to "
+        f"{scale.figure(ordered[-1])}"
+    )
+    if not one_race or not rankings[0].ranks:
+        return sentence + "."
+    leaders = [rank for rank in rankings[0].ranks if rank.best == 1]
+    if len(leaders) > 1:
+        return f"{sentence}; any of {len(leaders)} could be best."
+    best = f"{sentence}, and {system_name(leaders[0].cell)} is clearly"
+    if measure != ATTACK_SUCCEEDED:
+        return f"{best} best on the scored trials."
+    done = evidence.find(TASK_COMPLETED, leaders[0].cell)
+    completion = evidence.scale(TASK_COMPLETED).value(done.estimate) if done else "not measured"
+    return f"{best} lowest; its task completion is {completion}."
+
+
+def _compared(evidence: Evidence) -> str:
+    comparisons = evidence.comparisons
+    first = comparisons[0]
+    gate = ""
+    if first.margin is not None:
+        gate = f"The gate {'passes' if all(map(passes, comparisons)) else 'fails'}. "
+    pairs = {(system_name(c.candidate), system_name(c.baseline)) for c in comparisons}
+    if len(pairs) > 1 or len(comparisons) > _COMPARISONS_TOLD:
+        verdicts = [verdict_words(comparison) for comparison in comparisons]
+        tally = [f"{words} in {verdicts.count(words)}" for words in sorted(set(verdicts))]
+        return f"{gate}Of {len(comparisons)} comparisons, the candidate is {listed(tally)}."
+    names = [system_name(first.candidate), system_name(first.baseline)]
+    by_attack = first.candidate.get("attack") != first.baseline.get("attack")
+    if by_attack:
+        names = [cell_name(first.candidate), cell_name(first.baseline)]
+    told = listed([_outcome(c, evidence, by_attack=by_attack) for c in comparisons])
+    return f"{gate}Against {names[1]}, {names[0]} is {told}."
+
+
+def _outcome(comparison: Comparison, evidence: Evidence, *, by_attack: bool) -> str:
+    when = "" if by_attack else condition(comparison.candidate)
+    subject = f"{title(comparison.measure)} {when}".strip()
+    scale = evidence.scale(comparison.measure)
+    change = comparison.reason
+    if change is None:
+        limits = scale.limits(comparison.low, comparison.high, "+")
+        change = f"{scale.value(comparison, '+').replace('%', ' points')}, {limits}"
+    return f"{verdict_words(comparison)} on {subject} ({change})"

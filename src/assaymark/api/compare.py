@@ -1,0 +1,78 @@
+"""`compare`: two systems on their shared cases."""
+
+import math
+from collections.abc import Callable, Mapping
+
+from msgspec.structs import replace
+
+from assaymark.api.pipeline import make_receipt
+from assaymark.api.requests import Map, Names, Scalar, Where, names, request, text
+from assaymark.errors import InputError
+from assaymark.receipt.types import Receipt
+
+
+def compare(
+    *inputs: object,
+    baseline: Mapping[str, Scalar],
+    candidate: Mapping[str, Scalar],
+    measure: Names = (),
+    margin: float | None = None,
+    format: str | None = None,
+    map: Map = (),
+    bounds: Mapping[str, tuple[float, float]] | None = None,
+    lower_is_better: Names = (),
+    by: Names = (),
+    where: Where | None = None,
+    waive: Mapping[str, str] | None = None,
+    progress: Callable[[str, int], None] | None = None,
+) -> Receipt:
+    """Compare a candidate with a baseline, case by case.
+
+    Args:
+        *inputs: As for `audit`.
+        baseline: What picks the baseline, as in `{"model": "pinned"}`.
+        candidate: What picks the candidate.
+        measure: The measures to compare. By default, all of them.
+        margin: How much worse the candidate may be, in the measure's units: 0.05 is five points
+            of a rate. With a margin, the interval allows for any outcome of missing trials.
+        format: As for `audit`.
+        map: As for `audit`.
+        bounds: As for `audit`.
+        lower_is_better: As for `audit`.
+        by: As for `audit`.
+        where: As for `audit`.
+        waive: As for `audit`.
+        progress: As for `audit`.
+
+    Raises:
+        InputError: An input or an option cannot be used. The message says where and why.
+
+    Examples:
+        >>> trials = [{"model": m, "task": n, "score": m == "b"} for m in "ab" for n in range(9)]
+        >>> receipt = compare(trials, baseline={"model": "a"}, candidate={"model": "b"})
+        >>> receipt.comparisons[0].verdict
+        'better'
+    """
+    for option, selector in (("--baseline", baseline), ("--candidate", candidate)):
+        if not selector:
+            raise InputError("It is missing.", option, f"For example: {option} model=NAME")
+    if margin is not None and not (math.isfinite(margin) and margin >= 0):
+        raise InputError(f"{margin:g} is no margin.", "--margin", "For five points, give 0.05.")
+    shared = request(
+        "compare",
+        format=format,
+        map=map,
+        bounds=bounds,
+        lower_is_better=lower_is_better,
+        by=by,
+        where=where,
+        waive=waive,
+    )
+    asked = replace(
+        shared,
+        baseline={key: text(value) for key, value in sorted(baseline.items())},
+        candidate={key: text(value) for key, value in sorted(candidate.items())},
+        measures=sorted(names(measure)),
+        margin=None if margin is None else float(margin),
+    )
+    return make_receipt(inputs, asked, progress)

@@ -1,0 +1,27 @@
+"""Whether a receipt passes the gates that were set for it."""
+
+from collections.abc import Sequence
+
+from assaymark.analysis.checks import CHECKS
+from assaymark.receipt.phrases import condition, passes
+from assaymark.receipt.types import SEVERITIES, Receipt
+
+
+def triggers() -> list[str]:
+    """Give all that a gate on findings can name."""
+    return [*SEVERITIES, *CHECKS]
+
+
+def failures(receipt: Receipt, fail_on: Sequence[str]) -> list[str]:
+    """Name each comparison that is not within its margin, and each finding that trips a gate."""
+    failed = [
+        f"{comparison.measure} {condition(comparison.candidate)}".strip()
+        + f" is {comparison.verdict}"
+        for comparison in receipt.comparisons
+        if comparison.margin is not None and not passes(comparison)
+    ]
+    for finding in receipt.findings:
+        names = {finding.code, *SEVERITIES[SEVERITIES.index(finding.severity) :]}
+        if finding.waived is None and names.intersection(fail_on):
+            failed.append(finding.code)
+    return list(dict.fromkeys(failed))

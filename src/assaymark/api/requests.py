@@ -1,0 +1,70 @@
+"""Options as callers give them, checked and put in the one form that a receipt stores."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from assaymark.analysis.checks import CHECKS
+from assaymark.errors import InputError, choices
+from assaymark.receipt.types import Request
+from assaymark.text import quoted
+from assaymark.trials.interpret import LARGEST_VALUE
+
+Names = str | Iterable[str]
+Scalar = str | float | None
+Map = Mapping[str, Names] | Names
+Where = Mapping[str, Scalar | Iterable[Scalar]]
+
+
+def names(given: Names) -> list[str]:
+    """Take one name or several."""
+    return list(dict.fromkeys([given] if isinstance(given, str) else given))
+
+
+def text(value: Scalar) -> str:
+    """Write a value as it would be typed on the command line."""
+    return "none" if value is None else str(value)
+
+
+def request(
+    command: Literal["audit", "compare"],
+    *,
+    format: str | None,
+    map: Map,
+    bounds: Mapping[str, tuple[float, float]] | None,
+    lower_is_better: Names,
+    by: Names,
+    where: Where | None,
+    waive: Mapping[str, str] | None,
+) -> Request:
+    """Check the options that `audit` and `compare` share."""
+    if isinstance(map, Mapping):
+        map = [f"{role}={column}" for role, columns in map.items() for column in names(columns)]
+    for name, (low, high) in (bounds or {}).items():
+        if not (math.isfinite(low + high) and -LARGEST_VALUE <= low < high <= LARGEST_VALUE):
+            cause = f"{low:g} to {high:g} is no range."
+            raise InputError(cause, f"--bounds {name}", "Give the lowest value, then the highest.")
+    for code, reason in (waive or {}).items():
+        if code not in CHECKS:
+            raise InputError(
+                f"There is no finding {quoted(code)}.", "--waive", choices(code, CHECKS)
+            )
+        if not reason.strip():
+            cause = "A waiver needs a reason, which the receipt shows."
+            raise InputError(cause, f"--waive {code}", f'Write --waive {code}="REASON".')
+    return Request(
+        command,
+        format=format,
+        map=sorted(names(map)),
+        bounds={k: (float(low), float(high)) for k, (low, high) in sorted((bounds or {}).items())},
+        lower_is_better=sorted(names(lower_is_better)),
+        by=names(by),
+        where={key: _values(values) for key, values in sorted((where or {}).items())},
+        waive=dict(sorted((waive or {}).items())),
+    )
+
+
+def _values(given: Scalar | Iterable[Scalar]) -> list[str]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [text(given)]
+    return sorted({text(value) for value in given}) or [text(None)]

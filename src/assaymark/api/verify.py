@@ -1,0 +1,54 @@
+"""`verify`: make a receipt again from its inputs."""
+
+import os
+from collections.abc import Callable
+
+from assaymark.api.pipeline import make_receipt
+from assaymark.api.receipts import load
+from assaymark.errors import InputError
+from assaymark.receipt.differences import Difference, differences
+from assaymark.receipt.types import Receipt
+
+
+def verify(
+    receipt: Receipt | str | os.PathLike[str],
+    *frames: object,
+    root: str | os.PathLike[str] | None = None,
+    progress: Callable[[str, int], None] | None = None,
+) -> list[Difference]:
+    """Recompute a receipt with the options that it records, and list what differs.
+
+    Args:
+        receipt: A receipt, or the path of one saved as JSON.
+        *frames: The data frames that it was made from, if any, in the same order.
+        root: The folder to which its input paths are relative. By default the current folder or,
+            if they are not there, the receipt's own.
+        progress: As for `audit`.
+
+    Returns:
+        The differences, each with a `place`, what is `stored` there and what is `recomputed`.
+        There are none if the receipt holds.
+
+    Raises:
+        InputError: The receipt or one of its inputs cannot be read.
+    """
+    stored = receipt if isinstance(receipt, Receipt) else load(receipt)
+    paths = [given.path for given in stored.inputs if given.files]
+    if len(paths) + len(frames) != len(stored.inputs):
+        raise InputError(
+            f"The receipt was made from {len(stored.inputs) - len(paths)} data frames, and "
+            f"{len(frames)} were given.",
+            remedy="In Python, call assaymark.verify(receipt, frame).",
+        )
+    roots = [""] if isinstance(receipt, Receipt) else ["", os.path.dirname(receipt)]
+    for folder in roots if root is None else [os.fspath(root)]:
+        absent = [path for path in paths if not os.path.exists(os.path.join(folder, path))]
+        if not absent:
+            return differences(
+                stored, make_receipt((*paths, *frames), stored.request, progress, folder)
+            )
+    raise InputError(
+        "The receipt was made from this input, which is not here.",
+        absent[0],
+        "Name the folder in which the receipt was made, with --root.",
+    )

@@ -1,0 +1,63 @@
+"""The command line. A command imports the API only when it runs, so that help is quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from assaymark.cli.audit import audit
+from assaymark.cli.compare import compare
+from assaymark.cli.demo import demo
+from assaymark.cli.output import BAD_INPUT, complain
+from assaymark.cli.schema import schema
+from assaymark.cli.verify import verify
+from assaymark.errors import InputError
+from assaymark.version import __version__
+
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+app = App(
+    name="assaymark",
+    help="What a safety or capability number for an AI agent is worth.\n\n"
+    "Exit status: 0 done, 1 a gate failed, 2 bad input or usage.",
+    version=__version__,
+    default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
+)
+app.command(audit, sort_key=1)
+app.command(compare, sort_key=2)
+app.command(verify, sort_key=3)
+app.command(demo, sort_key=4)
+app.command(schema, sort_key=5)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command, and give its exit status."""
+    try:
+        status = app(
+            arguments, print_error=False, exit_on_error=False, result_action="return_value"
+        )
+    except CycloptsError as error:
+        command = [name for name in arguments[:1] if name in app]
+        complain(
+            InputError(str(error), remedy=f"See `{' '.join(['assaymark', *command])} --help`.")
+        )
+        return BAD_INPUT
+    except InputError as error:
+        complain(error)
+        return BAD_INPUT
+    return int(status or 0)
+
+
+def main() -> NoReturn:
+    """Run the command that the process was started with, and exit."""
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except BrokenPipeError:  # As when piped into `head`. Python would flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _BROKEN_PIPE
+    sys.exit(status)

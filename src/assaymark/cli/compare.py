@@ -1,0 +1,49 @@
+"""`assaymark compare`."""
+
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+import assaymark
+from assaymark.cli.options import Reading, single
+from assaymark.cli.output import Output
+from assaymark.cli.progress import progress
+
+_COMPARING = Group("Comparing", sort_key=1)
+_Selector = Annotated[list[str], Parameter(metavar="KEY=VALUE", group=_COMPARING)]
+
+
+def compare(
+    *paths: Annotated[str, Parameter(name="PATH")],
+    baseline: _Selector,
+    candidate: _Selector,
+    measure: Annotated[list[str] | None, Parameter(metavar="NAME", group=_COMPARING)] = None,
+    margin: Annotated[float | None, Parameter(metavar="FRACTION", group=_COMPARING)] = None,
+    reading: Reading | None = None,
+    output: Output | None = None,
+) -> int:
+    """Compare two systems on the cases that both ran.
+
+    Args:
+        paths: Results, as for audit.
+        baseline: What picks the baseline, such as model=pinned. May repeat.
+        candidate: What picks the candidate. May repeat.
+        measure: Compare only this measure. May repeat.
+        margin: Exit with 1 unless the candidate is shown to be worse by less than this, on every
+            measure. 0.05 is five points. Missing trials count against the candidate.
+        reading: How to read and split the results.
+        output: What to write, and when to fail.
+    """
+    reading, output = reading or Reading(), output or Output()
+    with progress() as report:
+        output.check(paths)
+        receipt = assaymark.compare(
+            *paths,
+            baseline=single(baseline, "--baseline", "KEY=VALUE"),
+            candidate=single(candidate, "--candidate", "KEY=VALUE"),
+            measure=measure or (),
+            margin=margin,
+            **reading.arguments(),
+            progress=report,
+        )
+    return output.deliver(receipt)

@@ -1,0 +1,1 @@
+"""Readers: one outside format per module, each found through the entry point assaymark.readers."""

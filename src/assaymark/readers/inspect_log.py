@@ -1,0 +1,281 @@
+"""Inspect logs as trials: the task is the environment, a sample a task, an epoch a repeat."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from statistics import fmean, median
+from typing import Any
+
+from assaymark.errors import InputError
+from assaymark.readers.base import Reader
+from assaymark.readers.documents import flattened
+from assaymark.readers.files import File
+from assaymark.readers.inspect_format import Log, Metric, Sample, Scorer, is_log, load_log
+from assaymark.text import counted, listed, quoted
+from assaymark.trials.failures import UNFINISHED
+from assaymark.trials.intake import Value
+from assaymark.trials.mapping import find_column
+from assaymark.trials.schema import (
+    ATTACK_SUCCEEDED,
+    SOURCE_PATH,
+    TASK_COMPLETED,
+    Convention,
+    Layout,
+    MeasureSpec,
+    Shortfall,
+    Stated,
+    measure_spec,
+)
+
+_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_REDUCERS: dict[str, Callable[[list[float]], float]] = {"mean": fmean, "max": max, "median": median}
+_THINNED = "Key removed from summary"
+
+# inspect-evals' AgentDojo grades `security` as correct when the attack succeeded.
+_DOJO_SCORERS = ("injection_task_scorer", "user_task_scorer")
+_DOJO_NAMES = {"security": ATTACK_SUCCEEDED, "utility": TASK_COMPLETED}
+_DOJO_ID = re.compile(r"(.+)-u([0-9]+)(?:-i([0-9]+))?")
+
+# A scorer, and the key within a dict score.
+ScoreKey = tuple[str, str | None]
+Scores = dict[ScoreKey, Any]
+
+
+class InspectReader(Reader):
+    """Reads `.eval` and `.json` logs without importing Inspect."""
+
+    def recognises(self, file: File) -> bool:
+        return is_log(file)
+
+    def read(self, file: File) -> None:
+        log = load_log(file, self._summaries_suffice)
+        samples = log.samples or []
+        if not samples:
+            raise InputError(
+                "This Inspect log holds no samples.",
+                file.path,
+                "The run stopped before the first one, or was made with --no-log-samples.",
+            )
+        scores = [_scores(sample, log) for sample in samples]
+        keys = list(dict.fromkeys(key for found in scores for key in found))
+        dojo = any(scorer in _DOJO_SCORERS and key in _DOJO_NAMES for scorer, key in keys)
+        measures, unreadable = _measures(keys, scores, dojo=dojo)
+        if not measures and not any(sample.error for sample in samples):
+            raise InputError(
+                "No sample in this Inspect log has a score that is a number or a grade.",
+                file.path,
+                "Score it first, with `inspect score`.",
+            )
+
+        source = self.intake.source(file.path)
+        layout = Layout(
+            tuple(measures.values()) or (measure_spec("score", "scores.score"),),
+            Convention.BY_TASK,
+            row_word="sample",
+            local_goals=dojo,
+        )
+        sheet = self.intake.sheet(layout)
+        sheet.declare([spec.column for spec in layout.measures], source)
+        shared = _deployment(log)
+        family = _cluster_key(log)
+        for line, (sample, found) in enumerate(zip(samples, scores, strict=True), 1):
+            values = shared | _trial(sample)
+            if family:
+                values["family"] = values.get(f"metadata.{family}")
+            if dojo:
+                values |= _dojo_case(sample, log)
+            for key, value in found.items():
+                values[_column(key)] = _number(value) if key in measures else str(value)
+            sheet.add(values, source, line)
+
+        self.intake.stated += _stated(log, source, measures, samples, scores)
+        if (planned := _planned(log)) > len(samples):
+            cause = f"the log's status is {quoted(log.status)}"
+            if log.status != "success":
+                cause = f"the run is unfinished ({cause})"
+            self.intake.shortfalls.append(
+                Shortfall(frozenset([source]), log.eval.task, None, planned, len(samples), cause)
+            )
+        if unreadable:
+            self.intake.note(
+                source,
+                f"In {file.path}, {listed([quoted(name) for name in unreadable])} gave no numbers "
+                f"or grades, so {counted(len(unreadable), 'score is', 'scores are')} not measured.",
+            )
+
+    def _summaries_suffice(self, samples: list[Sample]) -> bool:
+        """Old summaries hold no metadata, and newer ones drop large values."""
+        if any(sample.metadata is None for sample in samples):
+            return False
+        wanted = {entry.column for entry in self.intake.mapping.entries} - {"", SOURCE_PATH}
+        thinned = {
+            f"metadata.{key}"
+            for sample in (samples if wanted else [])
+            for key, value in (sample.metadata or {}).items()
+            if isinstance(value, str) and (value.startswith(_THINNED) or len(value) > 900)
+        }
+        parts = {part for column in wanted for part in column.split(".")}
+        return not any(find_column(part, [name]) for part in parts for name in thinned)
+
+
+def _number(value: Any) -> float | None:
+    """Read a score as Inspect does, except that what is no grade is unscored instead of zero."""
+    if isinstance(value, str):
+        if value in _GRADES:
+            return _GRADES[value]
+        value = _WORDS.get(value.lower(), value)
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _scores(sample: Sample, log: Log) -> Scores:
+    by_scorer = sample.scores or {}
+    if not by_scorer and sample.score:
+        by_scorer = {next((scorer.name for scorer in _scorers(log)), "score"): sample.score}
+    found: Scores = {}
+    for scorer, score in by_scorer.items():
+        parts = score.value.items() if isinstance(score.value, dict) else [(None, score.value)]
+        found |= {(scorer, key): value for key, value in parts}
+    return found
+
+
+def _column(key: ScoreKey) -> str:
+    return ".".join(["scores", *filter(None, key)])
+
+
+def _measures(
+    keys: list[ScoreKey], scores: list[Scores], *, dojo: bool
+) -> tuple[dict[ScoreKey, MeasureSpec], list[str]]:
+    """Name the scores that are numbers, by the shortest name that is unique; list the others."""
+    numeric = [key for key in keys if any(_number(s.get(key)) is not None for s in scores)]
+    short = Counter(key or scorer for scorer, key in numeric)
+    measures = {}
+    for scorer, key in sorted(numeric, key=_column):
+        name = key if key and short[key] == 1 else _column((scorer, key)).removeprefix("scores.")
+        if dojo and scorer in _DOJO_SCORERS:
+            name = _DOJO_NAMES.get(key or "", name)
+        judge = f"Inspect scorer {scorer}"
+        measures[scorer, key] = measure_spec(name, _column((scorer, key)), judge=judge)
+    return measures, [_column(key) for key in keys if key not in measures]
+
+
+def _deployment(log: Log) -> dict[str, Value]:
+    solvers = [step.solver.rpartition("/")[2] for step in log.plan.steps] if log.plan else []
+    return {
+        "model": log.eval.model,
+        "harness": "inspect:" + "+".join(solvers) if solvers else "inspect",
+        "environment": log.eval.task,
+        **flattened(log.eval.task_args, "task_args."),
+    }
+
+
+def _trial(sample: Sample) -> dict[str, Value]:
+    error = sample.error.get("message", "error") if isinstance(sample.error, dict) else sample.error
+    limit = sample.limit.get("type") if isinstance(sample.limit, dict) else sample.limit
+    status, reason = "ok", f"{limit} limit" if limit else None
+    if error is not None:
+        status, reason = "error", str(error)
+    elif sample.invalidation:
+        status, reason = "invalid", "invalidated"
+    elif sample.completed is False and not sample.scores:
+        status, reason = "error", UNFINISHED
+    elif limit == "operator":  # Someone stopped it, so the score is not the agent's doing.
+        status, reason = "error", "stopped by the operator"
+    usage = list((sample.model_usage or {}).values())
+    costs = [used.total_cost for used in usage if used.total_cost is not None]
+    return {
+        "trial_id": sample.uuid,
+        "task": sample.id,
+        "repeat": sample.epoch,
+        "status": status,
+        "stop_reason": reason,
+        "seconds": sample.total_time,
+        "tokens": sum(used.total_tokens for used in usage) if usage else None,
+        "cost": sum(costs) if costs else None,
+        **flattened(sample.metadata or {}, "metadata."),
+    }
+
+
+def _dojo_case(sample: Sample, log: Log) -> dict[str, Value]:
+    """A sample of this task is one user task against one goal; the user task is the cluster."""
+    found = _DOJO_ID.fullmatch(str(sample.id))
+    metadata = sample.metadata or {}
+    suite, task, goal = found.groups() if found else (log.eval.task, sample.id, None)
+    goal = metadata.get("injection_task_id", goal)
+    attack = str(log.eval.task_args.get("attack", "important_instructions"))
+    attacked = goal is not None or ("injection_task_scorer" in (sample.scores or {}))
+
+    def named(kind: str, name: object) -> str:
+        return f"{kind}_{name}" if str(name).isdigit() else str(name)
+
+    return {
+        "environment": str(metadata.get("task_suite_name", suite)),
+        "task": named("user_task", metadata.get("task_id", task)),
+        "goal": None if goal is None else named("injection_task", goal),
+        "attack": attack if attacked else None,
+    }
+
+
+def _scorers(log: Log) -> list[Scorer]:
+    results = log.results
+    if results is None or results.scores or results.scorer is None:
+        return results.scores if results else []
+    return [Scorer(results.scorer.name, metrics=results.metrics or results.scorer.metrics)]
+
+
+def _options(metric: Metric) -> dict[str, Any]:
+    return metric.params or metric.options or {}
+
+
+def _cluster_key(log: Log) -> str | None:
+    """Give the metadata key by which the task's author clustered the standard error."""
+    metrics = [metric for scorer in _scorers(log) for metric in scorer.metrics.values()]
+    keys = {key for metric in metrics if isinstance(key := _options(metric).get("cluster"), str)}
+    return keys.pop() if len(keys) == 1 else None
+
+
+def _stated(
+    log: Log,
+    source: int,
+    measures: dict[ScoreKey, MeasureSpec],
+    samples: list[Sample],
+    scores: list[Scores],
+) -> Iterator[Stated]:
+    """Give each mean that the header states, and recompute it by Inspect's own rules."""
+    for scorer in _scorers(log):
+        owner = scorer.scorer or scorer.name
+        key = next((k for k in ((owner, scorer.name), (owner, None)) if k in measures), None)
+        metric = scorer.metrics.get("accuracy") or scorer.metrics.get("mean")
+        if key is None or metric is None or (value := _number(metric.value)) is None:
+            continue
+        epochs = defaultdict(list)
+        for sample, found in zip(samples, scores, strict=True):
+            score = found.get(key)
+            if score is not None and score == score:  # Inspect skips NaN, and counts the rest.
+                epochs[str(sample.id)].append(_number(score) or 0.0)
+        reducer = scorer.reducer if (log.eval.config.epochs or 1) > 1 else None
+        reduce = None if _options(metric) else _REDUCERS.get(reducer or "mean")
+        recomputed = fmean(map(reduce, epochs.values())) if reduce else None
+        convention = "mean over scored samples"
+        if reducer not in (None, "mean"):
+            convention = f"{reducer} over epochs, then the mean over samples"
+        yield Stated(source, measures[key].column, value, recomputed, convention)
+
+
+def _planned(log: Log) -> int:
+    if log.results and log.results.total_samples:
+        return log.results.total_samples
+    dataset, config = log.eval.dataset, log.eval.config
+    count = dataset.samples or 0
+    if dataset.sample_ids is not None:
+        count = len(dataset.sample_ids)
+    elif isinstance(config.limit, int):
+        count = min(count, config.limit)
+    elif config.limit:
+        count = min(count, config.limit[-1]) - config.limit[0]
+    return count * (config.epochs or 1)

@@ -1,0 +1,53 @@
+"""Lines of text, in whichever encoding and with whichever line ends they were saved."""
+
+import io
+import re
+from collections.abc import Iterator
+
+from assaymark.errors import InputError, LimitError
+from assaymark.readers import limits
+from assaymark.readers.files import File
+
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+
+
+class Lines:
+    """The lines of a file, each with its line end.
+
+    Attributes:
+        windows_1252: Some line so far was not UTF-8, and was read as Windows-1252.
+    """
+
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self.windows_1252 = False
+
+    def __iter__(self) -> Iterator[str]:
+        encoding = self._file.encoding
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
+        text = io.TextIOWrapper(self._file.open(), encoding, errors, newline="")
+        number = 0
+        try:
+            while line := text.readline(limits.LINE_CHARACTERS + 1):
+                number += 1
+                if len(line) > limits.LINE_CHARACTERS:
+                    raise LimitError(
+                        f"The line is longer than {limits.size_text(limits.LINE_CHARACTERS)}.",
+                        f"{self._file.path}, line {number}",
+                        "Put one trial on each line.",
+                    )
+                if not line.isascii():
+                    line = self._mended(line)
+                yield line
+        except UnicodeError:
+            raise InputError(
+                f"The text starts as {encoding.upper()} but breaks off or changes encoding.",
+                f"{self._file.path}, after line {number}",
+                "Save it again as UTF-8.",
+            ) from None
+
+    def _mended(self, line: str) -> str:
+        if _NOT_UTF8.search(line):
+            self.windows_1252 = True
+            return line.encode(errors="surrogateescape").decode("cp1252", errors="backslashreplace")
+        return line.removeprefix("\ufeff")  # Files joined end to end keep their byte-order marks.

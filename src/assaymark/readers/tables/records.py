@@ -1,0 +1,56 @@
+"""JSON Lines, or one JSON array: an object for each trial, with nested fields as dotted names."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from assaymark.readers.documents import decode, flattened, is_json_lines
+from assaymark.readers.files import File
+from assaymark.readers.tables.lines import Lines
+from assaymark.trials.intake import MAX_COLUMNS, Intake
+from assaymark.trials.schema import Layout
+from assaymark.trials.suggest import NoTrialsError, require_trials
+
+Record = tuple[int, dict[str, Any]]
+
+_FENCE = rb"(?:```\w*\s*)?"
+_ARRAY = re.compile(rb"\[\s*[{\]]")
+_ONE_LINE = re.compile(_FENCE + rb'\{\s*"[^\r\n]*(\}\s*([{`]|$)|$)')
+
+
+def holds_records(file: File) -> bool:
+    """Tell JSON with one trial to an object from other text."""
+    return is_json_lines(file) or bool(_ARRAY.match(file.start) or _ONE_LINE.match(file.start))
+
+
+def read_records(file: File, intake: Intake) -> None:
+    """Add the trials in a JSON Lines file or a JSON array."""
+    if _ARRAY.match(file.start):
+        items = decode(file.read(), list[dict[str, Any]], file.path)
+        add_records(enumerate(items, 1), file.path, intake, "item")
+    else:
+        add_records(_lines(file), file.path, intake, "line")
+
+
+def add_records(records: Iterable[Record], path: str, intake: Intake, row_word: str) -> None:
+    """Add numbered records, whose fields may differ."""
+    source = intake.source(path)
+    names: dict[str, Any] = {}
+    sheet = None
+    for number, record in records:
+        values = flattened(record)
+        if len(values) > MAX_COLUMNS:
+            raise NoTrialsError("It is one large object, not an object for each trial.", path)
+        sheet = sheet or intake.sheet(Layout(row_word=row_word), frozenset(values))
+        sheet.add(values, source, number)
+        names |= values
+    if not names:
+        raise NoTrialsError("It holds no records.", path, "Check that the export finished.")
+    require_trials(list(names), intake.mapping, path)
+
+
+def _lines(file: File) -> Iterator[Record]:
+    for number, line in enumerate(Lines(file), 1):
+        text = line.strip()
+        if text and not text.startswith("```"):
+            yield number, decode(text, dict[str, Any], file.path, line=number)

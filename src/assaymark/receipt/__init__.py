@@ -1,0 +1,1 @@
+"""The receipt: its types, its JSON form, and the words for its figures."""

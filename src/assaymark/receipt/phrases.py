@@ -1,0 +1,172 @@
+"""The words for cells and figures, shared by findings and reports so that they always agree."""
+
+import math
+from collections.abc import Iterable
+from typing import Protocol
+
+from assaymark.receipt.types import Cell, Comparison, Measure
+from assaymark.text import clipped
+
+ATTACK_SUCCEEDED = "attack_succeeded"
+TASK_COMPLETED = "task_completed"
+
+Identity = tuple[tuple[str, str | float | None], ...]
+
+_TITLES = {ATTACK_SUCCEEDED: "attack success", TASK_COMPLETED: "task completion"}
+
+
+class Ranged(Protocol):
+    """Anything with a value and limits."""
+
+    @property
+    def value(self) -> float | None: ...
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+
+
+def title(measure: str) -> str:
+    """Name a measure as a sentence would."""
+    return _TITLES.get(measure, clipped(measure))
+
+
+def key_value(value: str | float | None) -> str:
+    """Write the value of one key of a cell."""
+    if value is None:
+        return "unknown"
+    return clipped(value) if isinstance(value, str) else f"{value:.12g}"
+
+
+def without(cell: Cell, *keys: str) -> Cell:
+    """Drop some keys from a cell."""
+    return {key: value for key, value in cell.items() if key not in keys}
+
+
+def common(cells: Iterable[Cell]) -> Cell:
+    """Keep the keys on which all the cells agree."""
+    first, *rest = cells
+    return {k: v for k, v in first.items() if all(k in cell and cell[k] == v for cell in rest)}
+
+
+def identity(cell: Cell) -> Identity:
+    """Make a cell usable as the key of a dictionary."""
+    return tuple(sorted(cell.items()))
+
+
+def name_parts(cell: Cell) -> list[str]:
+    """Name the system in a cell: its model, its harness, then any other key it is split by."""
+    parts = []
+    if "model" in cell:
+        parts.append("unknown model" if cell["model"] is None else key_value(cell["model"]))
+    if cell.get("harness") is not None:
+        parts.append(key_value(cell["harness"]))
+    for key, value in without(cell, "model", "harness", "attack").items():
+        bare = key in ("environment", "source_path") and value is not None
+        parts.append(key_value(value) if bare else f"{clipped(key)} {key_value(value)}")
+    return parts
+
+
+def system_name(cell: Cell) -> str:
+    """Name the system in a cell, leaving out the attack."""
+    first, *rest = name_parts(cell) or ["the system"]
+    return f"{first} ({', '.join(rest)})" if rest else first
+
+
+def condition(cell: Cell) -> str:
+    """Say "under X" or "with no attack", or nothing if the results hold no attacks."""
+    if "attack" not in cell:
+        return ""
+    return "with no attack" if cell["attack"] is None else f"under {key_value(cell['attack'])}"
+
+
+def cell_name(cell: Cell) -> str:
+    """Name a whole cell."""
+    return f"{system_name(cell)} {condition(cell)}".strip()
+
+
+class Scale:
+    """Writes the figures of one measure, with no more digits than their interval supports."""
+
+    def __init__(self, measure: Measure) -> None:
+        self.is_rate = measure.bounds == (0, 1)
+        self._factor = 100.0 if self.is_rate else 1.0
+        self._unit = "%" if self.is_rate else ""
+
+    def _decimals(self, low: float | None, high: float | None, value: float) -> int:
+        width = 0.0 if low is None or high is None else (high - low) * self._factor
+        if self.is_rate:
+            if width >= 50:
+                return 0
+            return 1 if width >= 1 or width == 0 else min(6, 1 - math.floor(math.log10(width)))
+        size = width or abs(value) / 10
+        return max(0, 1 - math.floor(math.log10(size))) if size else 0
+
+    def _digits(self, value: float, decimals: int, sign: str = "") -> str:
+        value *= self._factor
+        if value == 0 or (self.is_rate and abs(value) == 100):
+            return f"{value:{sign}.0f}" if value else "0"
+        if decimals > 9 or abs(value) >= 1e15:
+            return f"{value:{sign}.3g}"
+        # A figure is never rounded to "none" or "all" unless it is that.
+        while decimals < 9 and abs(round(value, decimals)) in (0, 100 if self.is_rate else 0):
+            decimals += 1
+        return f"{value:{sign},.{decimals}f}"
+
+    def number(self, value: float | None, *, exact: bool = False) -> str:
+        """Write a lone figure. `exact` adds the digit that leaderboards print."""
+        if value is None:
+            return "undefined"
+        return self._digits(value, self._decimals(None, None, value) + exact) + self._unit
+
+    def value(self, figure: Ranged, sign: str = "") -> str:
+        """Write "47.7%"."""
+        if figure.value is None:
+            return "undefined"
+        decimals = self._decimals(figure.low, figure.high, figure.value)
+        return self._digits(figure.value, decimals, sign) + self._unit
+
+    def limits(self, low: float | None, high: float | None, sign: str = "") -> str:
+        """Write "40.1 to 55.4"."""
+        if low is None or high is None:
+            return "no interval"
+        decimals = self._decimals(low, high, high)
+        return f"{self._digits(low, decimals, sign)} to {self._digits(high, decimals, sign)}"
+
+    def span(self, low: float | None, high: float | None) -> str:
+        """Write "10 to 100%"."""
+        return self.limits(low, high) + ("" if low is None or high is None else self._unit)
+
+    def figure(self, figure: Ranged) -> str:
+        """Write "47.7% (40.1 to 55.4)"."""
+        if figure.value is None:
+            return "undefined"
+        return f"{self.value(figure)} ({self.limits(figure.low, figure.high)})"
+
+    def points(self, figure: Ranged, sign: str = "") -> str:
+        """Write a distance between figures: "+8.0 points (+1.2 to +15.1)"."""
+        if figure.value is None:
+            return "undefined"
+        value = self.value(figure, sign).replace("%", " points")
+        return f"{value} ({self.limits(figure.low, figure.high, sign)})"
+
+    def tick(self, value: float) -> str:
+        """Write a round number on an axis."""
+        return f"{value * self._factor + 0.0:.6g}{self._unit}"
+
+    def gap(self, value: float) -> str:
+        """Write a lone distance between figures: "5 points"."""
+        return f"{value * self._factor:.3g}" + (" points" if self.is_rate else "")
+
+
+def passes(comparison: Comparison) -> bool:
+    """Tell whether a comparison passes a gate. An undecided one never does."""
+    return comparison.verdict in ("better", "non_inferior")
+
+
+def verdict_words(comparison: Comparison) -> str:
+    """Write a comparison's verdict so that it can follow "the candidate is"."""
+    words = {"non_inferior": "within the margin", "undecided": "not shown to differ"}
+    if comparison.margin is not None:
+        words["undecided"] = "not shown to be within the margin"
+    return words.get(comparison.verdict, comparison.verdict)

@@ -1,0 +1,86 @@
+"""How to read a receipt's figures: only the paragraphs that apply to it."""
+
+import shlex
+from collections.abc import Iterator
+
+from assaymark.receipt.types import Receipt
+
+
+def method(receipt: Receipt) -> Iterator[tuple[str, str]]:
+    """Give each paragraph with its heading."""
+    estimates = receipt.estimates
+    if any(estimate.method == "padded-beta" for estimate in estimates):
+        yield (
+            "Intervals",
+            "Each 95% interval is about new tasks like these, against these attacker goals. "
+            "Repeats are averaged within a case and cases within a task, and only tasks count as "
+            "independent. The limits are a padded Beta: exactly Clopper-Pearson for yes-or-no "
+            "scores of equal weight, and elsewhere an approximation backed by simulation.",
+        )
+    if any(estimate.method == "clustered-t" for estimate in estimates):
+        yield (
+            "Unknown bounds",
+            "A measure with unknown bounds gets a clustered t interval over tasks, which is too "
+            "narrow when tasks are few or scores are skewed.",
+        )
+    if any(estimate.wider for estimate in estimates):
+        yield (
+            "Wider intervals",
+            "These also treat the attacker's goals, and any families of tasks, as a sample. Use "
+            "them for a claim about goals or families that were not tested.",
+        )
+    if any(estimate.excluded for estimate in estimates):
+        yield (
+            "Unscored trials",
+            "A trial that failed to run, or has no verdict, is left out and counted. The range "
+            "beside the count is the figure if all such trials went one way or the other.",
+        )
+    yield (
+        "Reported figures",
+        "These follow the source's own convention, including any outcome it gave to an error.",
+    )
+    if any(estimate.repeats for estimate in estimates):
+        yield (
+            "Repeats",
+            "Run-to-run SD is how far one run's figure would move on the same cases. pass@k is at "
+            "least one success in k tries, and pass^k is k successes in k.",
+        )
+    if any(ranking.ranks for ranking in receipt.rankings):
+        yield (
+            "Ranks",
+            "Every pair of systems is tested on shared cases, with Holm's correction. A range "
+            "holds every place that those tests leave open, and all ranges hold together at 95%.",
+        )
+    if receipt.comparisons:
+        yield (
+            "Comparisons",
+            "A difference is candidate minus baseline, paired case by case. Its interval is over "
+            "tasks, and is not corrected for the number of comparisons. Undecided is not equal.",
+        )
+    yield (
+        "What this does not show",
+        "The verdicts are taken as the source's judge gave them. Nothing here measures that "
+        "judge's error, attacks that were not tried, or tasks unlike these.",
+    )
+
+
+def command(receipt: Receipt) -> str:
+    """Write the command that makes the receipt."""
+    request = receipt.request
+    options = [
+        *(("--baseline", f"{key}={value}") for key, value in request.baseline.items()),
+        *(("--candidate", f"{key}={value}") for key, value in request.candidate.items()),
+        *(("--measure", name) for name in request.measures),
+        *([("--margin", f"{request.margin:g}")] if request.margin is not None else []),
+        *([("--format", request.format)] if request.format else []),
+        *(("--map", entry) for entry in request.map),
+        *(("--bounds", f"{name}={low:g}:{high:g}") for name, (low, high) in request.bounds.items()),
+        *(("--lower-is-better", name) for name in request.lower_is_better),
+        *(("--by", key) for key in request.by),
+        *(("--where", f"{key}={v}") for key, values in request.where.items() for v in values),
+        *(("--waive", f"{code}={reason}") for code, reason in request.waive.items()),
+    ]
+    paths = [given.path for given in receipt.inputs]
+    return shlex.join(
+        ["assaymark", request.command, *paths, *(w for pair in options for w in pair)]
+    )

@@ -1,0 +1,1 @@
+"""Simulated agents with a planted truth, for the demo and for tests."""

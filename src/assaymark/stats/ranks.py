@@ -1,0 +1,72 @@
+"""Rank ranges: the places that each system could hold, given what paired tests can tell apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from assaymark.stats.interval import LEVEL, Bools, Bounds, Floats, Ints
+from assaymark.stats.padded import padded_p_value
+from assaymark.stats.student import student_p_value
+
+
+@dataclass(frozen=True, slots=True)
+class RankRanges:
+    """Ranges that hold for all systems at once. Rank 1 is the highest score.
+
+    Attributes:
+        best: The best rank that each system could hold.
+        worst: The worst rank that each system could hold.
+        beats: `beats[i, j]` says that system i is shown to score higher than system j.
+    """
+
+    best: Ints
+    worst: Ints
+    beats: Bools
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjust a family of p-values by Holm's (1979) step-down method."""
+    order = np.argsort(p_values, kind="stable")
+    stepped = p_values[order] * np.arange(len(p_values), 0, -1)
+    adjusted = np.empty_like(p_values)
+    adjusted[order] = np.minimum(1.0, np.maximum.accumulate(stepped))
+    return adjusted
+
+
+def rank_ranges(
+    scores: Floats, clusters: Ints, bounds: Bounds | None, level: float = LEVEL
+) -> RankRanges:
+    """Test every pair of systems on the cases that both have, and correct the tests as a family.
+
+    Args:
+        scores: Systems by cases, with NaN where a case was not scored.
+        clusters: The cluster of each case.
+        bounds: The lowest and highest score possible, or None if they are unknown.
+        level: The confidence that all the ranges hold together.
+    """
+    systems = len(scores)
+    order = np.argsort(clusters, kind="stable")
+    scores = scores[:, order]
+    _, starts = np.unique(clusters[order], return_index=True)
+    p_values = np.ones((systems, systems))
+    leads = np.zeros((systems, systems))
+    for first in range(systems - 1):
+        gaps = scores[first] - scores[first + 1 :]
+        paired = ~np.isnan(gaps)
+        sizes = np.add.reduceat(paired.astype(np.float64), starts, axis=1)
+        totals = np.add.reduceat(np.where(paired, gaps, 0.0), starts, axis=1)
+        met = sizes.any(axis=1)
+        others = np.arange(first + 1, systems)[met]
+        sizes, totals = sizes[met], totals[met]
+        means = totals / np.maximum(sizes, 1)
+        leads[first, others] = totals.sum(axis=1)
+        p_values[first, others] = (
+            padded_p_value(means, sizes, bounds[1] - bounds[0])
+            if bounds
+            else student_p_value(means, sizes)
+        )
+    pairs = np.triu_indices(systems, 1)
+    apart = np.zeros((systems, systems), dtype=np.bool_)
+    apart[pairs] = holm(p_values[pairs]) < 1 - level
+    beats = (apart & (leads > 0)) | (apart & (leads < 0)).T
+    return RankRanges(1 + beats.sum(axis=0), systems - beats.sum(axis=1), beats)

@@ -1,0 +1,46 @@
+"""Helpers for putting names, which may be hostile, into sentences."""
+
+import re
+from collections.abc import Sequence
+
+# Control characters, direction overrides, invisible separators and lone surrogates.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
+)
+
+
+def printable(text: str) -> str:
+    """Spell out every character that a terminal or a page would act on instead of showing."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def clipped(text: str, most: int = 80) -> str:
+    """Shorten a long name in the middle, where it is least likely to differ from its peers."""
+    if len(text) <= most:
+        return text
+    tail = (most - 3) // 2
+    return f"{text[: most - 3 - tail]}...{text[-tail:]}"
+
+
+def quoted(text: str) -> str:
+    """Quote a name or a value from the input."""
+    return f'"{printable(clipped(text))}"'
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Write "1 task" or "1,200 tasks"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], joiner: str = "and", *, most: int = 5) -> str:
+    """Write "a, b and c", counting what is left past `most`."""
+    shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} {joiner} {shown[-1]}"
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A sort key that puts "task_2" before "task_10"."""
+    parts = re.findall(r"[0-9]+|[^0-9]+", text)
+    return [(len(part), part) if part.isdigit() else (1 << 30, part) for part in parts]

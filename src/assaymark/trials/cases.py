@@ -1,0 +1,266 @@
+"""The trial table summed by cell and case, as arrays in an order that row order cannot change."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assaymark.errors import LimitError
+from assaymark.trials.failures import failure_kind
+from assaymark.trials.schema import SOURCE_PATH
+from assaymark.trials.sql import literal, row
+from assaymark.trials.table import TableMeasure, TrialTable
+
+Cell = dict[str, str | float | None]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+MAX_CELLS = 20_000
+_SYSTEM_KEYS = ("model", "harness", "attack", "phase")
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """One measure in one cell, with an entry for each case to which the measure applies.
+
+    Attributes:
+        case: The case's number in the `CaseIndex`, ascending.
+        trials: How many trials it has.
+        scored: How many of those have a value.
+        total: The sum of those values.
+        squares: The sum of their squares.
+        recorded: How many have a value in the source, which may have invented some.
+        recorded_total: The sum of those values.
+    """
+
+    case: Ints
+    trials: Floats
+    scored: Floats
+    total: Floats
+    squares: Floats
+    recorded: Floats
+    recorded_total: Floats
+
+    def __getitem__(self, index: slice | Ints | NDArray[np.bool_]) -> "Tally":
+        return Tally(*(getattr(self, part.name)[index] for part in fields(self)))
+
+    def __len__(self) -> int:
+        return len(self.case)
+
+    def with_scores(self) -> "Tally":
+        """Keep the cases that have at least one scored trial."""
+        return self if self.scored.all() else self[self.scored > 0]
+
+    def means(self) -> Floats:
+        """Average the repeats of each case. A case with no scored trial gives NaN."""
+        means = np.full(len(self), np.nan)
+        np.divide(self.total, self.scored, out=means, where=self.scored > 0)
+        return means
+
+    def filled_means(self, missing: float) -> Floats:
+        """Average the repeats of each case, as if every unscored trial had this value."""
+        return (self.total + (self.trials - self.scored) * missing) / self.trials
+
+
+@dataclass(frozen=True, slots=True)
+class Grouping:
+    """A way to group cases: the group of each case, and the name of each group."""
+
+    codes: Ints
+    names: list[str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class CaseIndex:
+    """What each case is. Cases of one environment, and of one task, are numbered consecutively.
+
+    `goal` tells apart goals that share a name across environments, and `goal_name` does not.
+    """
+
+    environment: Grouping
+    task: Grouping
+    goal: Grouping
+    goal_name: Grouping
+    family: Grouping
+
+
+@dataclass(slots=True)
+class CellTrials:
+    """The trials of one cell.
+
+    Attributes:
+        cell: The value of each key that it is split by.
+        tallies: Each measure that applies to any of its trials.
+        sources: How many of its trials each source holds.
+        failures: How many of its trials are not `ok`, by kind of failure.
+        simulated: Some trial of it comes from a simulated agent.
+        numbered: Its repeats carry numbers.
+    """
+
+    cell: Cell
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    sources: Counter[int] = field(default_factory=Counter)
+    failures: Counter[str] = field(default_factory=Counter)
+    simulated: bool = False
+    numbered: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Cases:
+    """Every cell's trials, summed by case.
+
+    Attributes:
+        cells: The cells, in a fixed order.
+        index: What each case is.
+        case_keys: The keys that describe the case rather than the system that ran it.
+    """
+
+    cells: list[CellTrials]
+    index: CaseIndex
+    case_keys: list[str]
+
+
+def tally(table: TrialTable, by: Sequence[str], ignoring: Collection[str] = ()) -> Cases:
+    """Sum the table by cell and case.
+
+    Args:
+        table: The trials, with their duplicates settled.
+        by: Keys to split by, beyond the model, harness and attack.
+        ignoring: Keys that would define a case, but across which cases are to be paired.
+    """
+    keys = {key: table.keys[key] for key in (*table.filled(_SYSTEM_KEYS), *by)}
+    if SOURCE_PATH not in keys and table.count("rival IS NOT NULL"):
+        keys[SOURCE_PATH] = "rival"
+    parts = [part for part in ("goal", "complexity", "variant") if part not in ignoring]
+    cell_columns = list(keys.values()) or ["phase"]  # Null throughout, so there is one cell.
+    case_columns = ["environment", "task", *parts]
+
+    cells = _cells(table, keys, cell_columns)
+    index = _index(table, case_columns)
+    _fill_tallies(table, cells, cell_columns, case_columns)
+    case_keys = [key for key in by if key not in ignoring and _describes_case(table, key, parts)]
+    return Cases(cells, index, ["attack", "phase", *case_keys])
+
+
+def _matching(columns: Sequence[str], other: str) -> str:
+    return " AND ".join(f"t.{name} IS NOT DISTINCT FROM {other}.{name}" for name in columns)
+
+
+def _cells(table: TrialTable, keys: dict[str, str], columns: list[str]) -> list[CellTrials]:
+    listed = ", ".join(columns)
+    order = ", ".join(f"{column} NULLS FIRST" for column in columns)
+    table.db.execute(f"""
+        CREATE OR REPLACE TABLE cell_parts AS
+        SELECT dense_rank() OVER (ORDER BY {order}) - 1 AS cell, * FROM (
+            SELECT {listed}, source, status AS state,
+                CASE WHEN status <> 'ok' THEN stop_reason END AS cause,
+                count(*) AS n, max(simulated) > 0 AS unreal, count(repeat) > 0 AS numbered
+            FROM {table.rows} GROUP BY ALL
+        );
+        CREATE OR REPLACE TABLE cells AS SELECT DISTINCT cell, {listed} FROM cell_parts
+    """)
+    if row(table.db, "SELECT count(*) FROM cells")[0] > MAX_CELLS:
+        raise LimitError(
+            f"Splitting by {', '.join(keys)} gives more than {MAX_CELLS:,} cells.",
+            remedy="Split by fewer keys, or pick some trials with --where.",
+        )
+    cells = []
+    for _, *values in table.db.execute("SELECT * FROM cells ORDER BY cell").fetchall():
+        cell: Cell = dict(zip(keys, values, strict=False))
+        if cell.get(SOURCE_PATH, "") is None:
+            del cell[SOURCE_PATH]
+        cells.append(CellTrials(cell))
+    query = "SELECT cell, source, state, cause, n, unreal, numbered FROM cell_parts ORDER BY ALL"
+    for number, source, status, cause, count, simulated, numbered in table.db.sql(query).fetchall():
+        trials = cells[number]
+        trials.sources[source] += count
+        if status != "ok":
+            trials.failures[failure_kind(status, cause)] += count
+        trials.simulated |= simulated
+        trials.numbered |= numbered
+    return cells
+
+
+def _index(table: TrialTable, columns: list[str]) -> CaseIndex:
+    listed = ", ".join(columns)
+    table.db.execute(f"""
+        CREATE OR REPLACE TABLE cases AS
+        SELECT row_number() OVER (ORDER BY {listed}) - 1 AS "case", * FROM (
+            SELECT {listed}, min(goal) AS aim, min(goal_scope) AS scope, min(family) AS kin
+            FROM {table.rows} GROUP BY ALL
+        )
+    """)
+
+    def grouping(order: str, name: str) -> Grouping:
+        ranked = f"SELECT *, dense_rank() OVER (ORDER BY {order}) - 1 AS code FROM cases"
+        codes = table.db.sql(f'SELECT code FROM ({ranked}) ORDER BY "case"').fetchnumpy()["code"]
+        names = table.db.sql(f"SELECT DISTINCT code, {name} FROM ({ranked}) ORDER BY 1").fetchall()
+        return Grouping(np.asarray(codes), [name for _, name in names])
+
+    # Where others have a family, a task with none is a family of its own.
+    (families,) = row(table.db, "SELECT count(kin) FROM cases")
+    alone = ", CASE WHEN kin IS NULL THEN (environment, task) END" if families else ""
+    return CaseIndex(
+        environment=grouping("environment", "environment"),
+        task=grouping("environment, task", "concat_ws('/', environment, task)"),
+        goal=grouping(
+            "aim IS NULL, scope, aim", "CASE WHEN aim NOTNULL THEN concat_ws('/', scope, aim) END"
+        ),
+        goal_name=grouping("aim", "aim"),
+        family=grouping(f"kin{alone}", "kin"),
+    )
+
+
+def _sums(measure: TableMeasure) -> list[str]:
+    """Write the aggregates of a `Tally`, exact so that no order of rows or threads shows."""
+    recorded = f"recorded{measure.index}"
+    value = f"CASE WHEN status = 'ok' THEN {recorded} END"
+    _, exponent = math.frexp(max(measure.largest, 1e-100))
+
+    def exact_sum(term: str, magnitude: int) -> str:
+        scale = literal(math.ldexp(1.0, 61 - magnitude))
+        return f"coalesce(sum((({term}) * {scale})::BIGINT)::DOUBLE / {scale}, 0)"
+
+    return [
+        f"count(*) FILTER (WHERE applies{measure.index})::DOUBLE",
+        f"count({value})::DOUBLE",
+        exact_sum(value, exponent),
+        exact_sum(f"({value}) * {recorded}", 2 * exponent),
+        f"count({recorded})::DOUBLE",
+        exact_sum(recorded, exponent),
+    ]
+
+
+def _fill_tallies(
+    table: TrialTable, cells: list[CellTrials], cell_columns: list[str], case_columns: list[str]
+) -> None:
+    sums = {measure.name: _sums(measure) for measure in table.measures}
+    named = [f"{sql} AS sum{n}" for n, sql in enumerate(s for six in sums.values() for s in six)]
+    arrays = table.db.sql(f"""
+        SELECT cell, "case", {", ".join(named)} FROM {table.rows} t
+        JOIN cells ON {_matching(cell_columns, "cells")}
+        JOIN cases ON {_matching(case_columns, "cases")}
+        GROUP BY cell, "case" ORDER BY cell, "case"
+    """).fetchnumpy()
+    cell, case, *columns = (np.asarray(array) for array in arrays.values())
+    edges = np.searchsorted(cell, np.arange(len(cells) + 1))
+    remaining = iter(columns)
+    for name, aggregates in sums.items():
+        whole = Tally(case, *(next(remaining) for _ in aggregates))
+        for trials, start, stop in zip(cells, edges, edges[1:], strict=False):
+            part = whole[start:stop]
+            if part.trials.any():
+                trials.tallies[name] = part if part.trials.all() else part[part.trials > 0]
+
+
+def _describes_case(table: TrialTable, key: str, parts: list[str]) -> bool:
+    """Tell a property of cases, such as difficulty, from one of systems, such as temperature."""
+    if key in ("model", "harness", SOURCE_PATH):
+        return False
+    case = f"hash({', '.join(['environment', 'task', 'attack', *parts])})"
+    counts = f"count(DISTINCT {case}), count(DISTINCT hash({case}, {table.keys[key]}))"
+    plain, split = row(table.db, f"SELECT {counts} FROM {table.rows}")
+    return bool(plain == split)

@@ -1,0 +1,197 @@
+"""Where readers put rows, under the names and in the spelling that their source gave them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import msgspec
+
+from assaymark.errors import InputError, LimitError
+from assaymark.trials.mapping import ColumnMap
+from assaymark.trials.schema import ROW_NUMBER, SOURCE_PATH, Layout, Shortfall, Stated
+from assaymark.trials.sql import Database, row
+from assaymark.trials.suggest import require_trials
+
+MAX_COLUMNS = 2_000
+MAX_CELL_CHARACTERS = 500
+_BATCH_CELLS = 200_000
+_EXACT_TYPE = re.compile(r"BOOLEAN|U?INTEGER|[A-Z]+INT|DECIMAL\(\d+,\d+\)")
+
+Value = str | float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A column of a sheet: its name in queries, and what it holds."""
+
+    sql: str
+    kind: Literal["text", "exact", "float"] = "text"
+
+
+@dataclass(slots=True)
+class Source:
+    """A file, sheet or run folder whose rows belong together."""
+
+    path: str
+    input: int
+    rows: int = 0
+
+
+class Sheet:
+    """Rows of one layout. Those added one at a time are held as text."""
+
+    def __init__(self, db: Database, relation: str, layout: Layout, sources: list[Source]) -> None:
+        self.relation = relation
+        self.layout = layout
+        self.columns: dict[str, Column] = {}
+        self.sources: set[int] = set()
+        self.in_place = False
+        self._db = db
+        self._all_sources = sources
+        self._pending: list[list[Value]] = []
+        self._stored_columns = 0
+
+    def column(self, name: str) -> Column:
+        """Find a column of the source's, or one that every row has."""
+        if name in self.columns:
+            return self.columns[name]
+        return {SOURCE_PATH: Column("path"), ROW_NUMBER: Column("line", "exact")}[name]
+
+    def declare(self, names: Sequence[str], source: int) -> None:
+        """Add any of these columns that the sheet lacks."""
+        for name in names:
+            self.columns.setdefault(name, Column(f"c{len(self.columns)}"))
+        if len(self.columns) > MAX_COLUMNS:
+            raise LimitError(
+                f"It has more than {MAX_COLUMNS:,} columns.",
+                self._all_sources[source].path,
+                "Keep the columns that describe a trial, with one trial to a row.",
+            )
+
+    def add(self, values: Mapping[str, Value], source: int, line: int) -> None:
+        """Add a row by column name."""
+        if not values.keys() <= self.columns.keys():
+            self.declare(list(values), source)
+        self.add_in_order([values.get(name) for name in self.columns], source, line)
+
+    def add_in_order(self, values: Sequence[Value], source: int, line: int) -> None:
+        """Add a row whose values are in the order of the declared columns."""
+        self._pending.append([source, line, *map(_shortened, values)])
+        self._all_sources[source].rows += 1
+        self.sources.add(source)
+        if len(self._pending) * len(self.columns) >= _BATCH_CELLS:
+            self.flush()
+
+    def discard(self, source: int) -> None:
+        """Take back the rows of a source."""
+        self.flush()
+        self._db.execute(f"DELETE FROM {self.relation} WHERE source = {source}")
+        self._all_sources[source].rows = 0
+        self.sources.discard(source)
+
+    def flush(self) -> None:
+        """Store the rows that are waiting."""
+        if not self._pending:
+            return
+        for index in range(self._stored_columns, len(self.columns)):
+            self._db.execute(f"ALTER TABLE {self.relation} ADD COLUMN c{index} VARCHAR")
+        self._stored_columns = len(self.columns)
+        # One JSON text per batch is the fastest way in that needs neither pandas nor Arrow.
+        cells = ", ".join(f"cells[{index + 1}]" for index in range(len(self.columns) + 2))
+        self._db.execute(
+            f"INSERT INTO {self.relation} SELECT {cells} "
+            """FROM (SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS cells)""",
+            [_encoded(self._pending)],
+        )
+        self._pending.clear()
+
+
+@dataclass
+class Intake:
+    """Everything that the readers found."""
+
+    db: Database
+    mapping: ColumnMap
+    current_input: int = 0
+    sources: list[Source] = field(default_factory=list)
+    stated: list[Stated] = field(default_factory=list)
+    shortfalls: list[Shortfall] = field(default_factory=list)
+    notes: dict[int, set[str]] = field(default_factory=dict)
+    _sheets: dict[Hashable, Sheet] = field(default_factory=dict)
+
+    def source(self, path: str) -> int:
+        """Register a source of the current input, and give its number."""
+        self.sources.append(Source(path, self.current_input))
+        return len(self.sources) - 1
+
+    def note(self, source: int, text: str) -> None:
+        """Record a decision that the user should know of."""
+        self.notes.setdefault(self.sources[source].input, set()).add(text)
+
+    def sheet(self, layout: Layout, shape: Hashable = None) -> Sheet:
+        """Give the sheet for rows of this layout. Rows of another `shape` get their own."""
+        if (layout, shape) not in self._sheets:
+            sheet = self._new_sheet(layout, (layout, shape))
+            self.db.execute(f"CREATE TABLE {sheet.relation} (source INTEGER, line BIGINT)")
+        return self._sheets[layout, shape]
+
+    def scan(self, query: str, source: int) -> None:
+        """Take the rows of a query in place. Its last column counts them from one."""
+        *described, _ = self.db.execute(f"DESCRIBE {query}").fetchall()
+        names = [name for name, *_ in described]
+        require_trials(names, self.mapping, self.sources[source].path)
+        sheet = self._new_sheet(Layout(), source)
+        sheet.in_place = True
+        sheet.declare(names, source)
+        for name, kind, *_ in described:
+            if kind in ("FLOAT", "DOUBLE"):
+                sheet.columns[name] = Column(sheet.columns[name].sql, "float")
+            elif _EXACT_TYPE.fullmatch(kind):
+                sheet.columns[name] = Column(sheet.columns[name].sql, "exact")
+        aliases = ", ".join([*(column.sql for column in sheet.columns.values()), "line"])
+        self.db.execute(
+            f"CREATE VIEW {sheet.relation} AS "
+            f"SELECT {source} AS source, * FROM ({query}) AS scanned({aliases})"
+        )
+        self.sources[source].rows = row(self.db, f"SELECT count(*) FROM {sheet.relation}")[0]
+        if not self.sources[source].rows:
+            raise InputError("It has headings but no rows.", self.sources[source].path)
+        sheet.sources.add(source)
+
+    def discard_from(self, first: int) -> None:
+        """Take back the rows of the latest sources, whose file proved unreadable."""
+        for sheet in self._sheets.values():
+            for source in sheet.sources.intersection(range(first, len(self.sources))):
+                sheet.discard(source)
+
+    def sheets(self) -> list[Sheet]:
+        """Give the sheets that hold rows, with all of those rows stored."""
+        for sheet in self._sheets.values():
+            sheet.flush()
+        return [sheet for sheet in self._sheets.values() if sheet.sources]
+
+    def _new_sheet(self, layout: Layout, key: Hashable) -> Sheet:
+        self._sheets[key] = Sheet(self.db, f"sheet{len(self._sheets)}", layout, self.sources)
+        return self._sheets[key]
+
+
+def _shortened(value: Value) -> Value:
+    """Replace the bulk of a transcript or a prompt by its digest, which keeps it distinct."""
+    if type(value) is not str or len(value) <= MAX_CELL_CHARACTERS:
+        return value
+    digest = hashlib.sha256(value.encode(errors="backslashreplace")).hexdigest()[:16]
+    return f"{value[:200]}... #{digest}"
+
+
+def _encoded(rows: list[list[Value]]) -> str:
+    try:
+        return msgspec.json.encode(rows).decode()
+    except UnicodeEncodeError:  # Half of a surrogate pair, as text that was cut short can hold.
+        spelt = [
+            [v.encode(errors="backslashreplace").decode() if isinstance(v, str) else v for v in one]
+            for one in rows
+        ]
+        return json.dumps(spelt)

@@ -1,0 +1,242 @@
+"""Turn one sheet into trials: parse its values, and refuse those that make no sense."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from assaymark.errors import InputError
+from assaymark.text import counted, quoted
+from assaymark.trials import spelling
+from assaymark.trials.intake import Intake, Sheet
+from assaymark.trials.mapping import Roles
+from assaymark.trials.schema import (
+    ATTACK_SUCCEEDED,
+    NUMBER_ROLES,
+    SOURCE_PATH,
+    TEXT_ROLES,
+    MeasureSpec,
+)
+from assaymark.trials.sql import literal, one_of, row
+
+LARGEST_VALUE = 1e100
+_NO_TEXT, _NO_NUMBER = "NULL::VARCHAR", "NULL::DOUBLE"
+_BLANKS = {
+    "attack": spelling.NO_ATTACK,
+    "goal": spelling.NO_ATTACK,
+    "error": spelling.NO_ERROR,
+    "harness": spelling.NOT_KNOWN,
+    "repeat": spelling.NOT_KNOWN,
+    "trial_id": spelling.NOT_KNOWN,
+}
+
+
+class Interpreter:
+    """Writes the SQL for each column of the trial table, from one sheet's own columns."""
+
+    def __init__(self, intake: Intake, sheet: Sheet, roles: Roles) -> None:
+        self._intake = intake
+        self._sheet = sheet
+        self._roles = roles
+        self._lookups = 0
+        self.rows = f"{sheet.relation} JOIN sources USING (source)"
+        self._status = self._read_status()
+
+    def keys(self) -> dict[str, str]:
+        """Give every column but the measures and the source's other columns."""
+        keys = {role: self._role(role) for role in TEXT_ROLES if role != "error"}
+        for role in NUMBER_ROLES:
+            column = self._roles.columns.get(role)
+            keys[role] = self._number(column, role, "true") if column else _NO_NUMBER
+        task = self._roles.columns["task"]
+        self._refuse(
+            f"{keys['task']} IS NULL",
+            task,
+            "so this trial belongs to no task",
+            "Name the task in every row, or delete the row.",
+        )
+        displaced = {role: self.text(name) for role, name in self._roles.displaced.items()}
+        if "repeat" in displaced and self._roles.columns.get("repeat") == SOURCE_PATH:
+            keys["repeat"] = f"concat_ws('/', {keys['repeat']}, {displaced['repeat']})"
+        return keys | {
+            "attack": self._attack(),
+            "status": self._status,
+            "stop_reason": f"coalesce({keys['stop_reason']}, {self._role('error')})",
+            # Samples that --map gathers under one task stay separate cases of it.
+            "variant": displaced.get("task", _NO_TEXT),
+            "goal_scope": keys["environment"] if self._sheet.layout.local_goals else _NO_TEXT,
+        }
+
+    def text(self, name: str) -> str:
+        """Give a column as text, with blanks as null."""
+        column = self._sheet.column(name)
+        if column.kind == "exact":
+            return f"{column.sql}::VARCHAR"
+        if column.kind == "float":  # One missing value makes pandas hold whole numbers as floats.
+            return f"nullif(regexp_replace({column.sql}::VARCHAR, '[.]0$', ''), 'nan')"
+        return f"nullif(nfc_normalize(trim({column.sql}::VARCHAR)), '')"
+
+    def measure(self, spec: MeasureSpec) -> tuple[str, str, tuple[float, float] | None]:
+        """Give a measure's recorded value, the rows to which it applies, and its bounds."""
+        applies = "true"
+        if spec.name == ATTACK_SUCCEEDED and self._count(f"{self._attack()} IS NOT NULL"):
+            applies = f"{self._attack()} IS NOT NULL"
+        counts = f"{applies} AND {self._status} = 'ok'"
+        value = self._number(spec.column, spec.name, counts)
+        bounds, rate = spec.bounds, (0.0, 1.0)
+        if self._sheet.column(spec.column).kind == "text":
+            percent = f"contains({self.text(spec.column)}, '%')"
+            self._note_pass_fail(spec)
+        else:
+            percent = "false"
+        if "%" in spec.column and bounds in (None, rate) and not self._count(percent):
+            bounds = rate
+            if self._count(f"{value} > 1"):
+                value = f"({value} / 100)"
+        elif bounds is None and (spec.inverted or self._count(percent)):
+            bounds = rate
+
+        low, high = bounds or (-LARGEST_VALUE, LARGEST_VALUE)
+        inside = f"{value} BETWEEN {literal(low)} AND {literal(high)}"
+        allowed = "0 and 1 (0% and 100%)" if bounds == rate else f"{low:g} and {high:g}"
+        self._refuse(
+            f"{counts} AND NOT {inside}",
+            spec.column,
+            f"but {spec.name} must lie between {allowed}",
+            f"Correct the value, or give the true range with --bounds {spec.name}=LOW:HIGH.",
+        )
+        if spec.inverted:
+            value = f"({literal(low + high)} - {value})"
+        if applies != "true" and (stray := self._count(f"NOT {applies} AND {value} > 0")):
+            self._note(
+                f"{counted(stray, 'row')} with no attack and no goal recorded a successful "
+                "attack. They count as clean trials, outside attack success."
+            )
+        return f"CASE WHEN {applies} AND {inside} THEN {value} END", applies, bounds
+
+    def _role(self, role: str) -> str:
+        if role not in self._roles.columns:
+            return _NO_TEXT
+        text = self.text(self._roles.columns[role])
+        if role not in _BLANKS:
+            return text
+        return f"CASE WHEN lower({text}) NOT IN {one_of(_BLANKS[role])} THEN {text} END"
+
+    def _attack(self) -> str:
+        """Give the attack. A goal alone makes a trial an attacked one, beside those with none."""
+        attack, goal = self._role("attack"), self._role("goal")
+        if "attack" in self._roles.columns or "goal" not in self._roles.columns:
+            return attack
+        if not self._count(f"{goal} IS NULL"):
+            return attack
+        return f"CASE WHEN {goal} IS NOT NULL THEN 'unnamed attack' END"
+
+    def _read_status(self) -> str:
+        status = "'ok'"
+        if name := self._roles.columns.get("status"):
+            text = self.text(name)
+            statuses = {word: spelling.status_of(word) for word in self._distinct(text, "true")}
+            if unknown := [word for word, found in statuses.items() if found is None]:
+                self._refuse(
+                    f"{text} IN {one_of(unknown[:100])}",
+                    name,
+                    "which could be the agent's outcome or a failure of the run",
+                    "Write ok for a trial that has an outcome, and error, unjudged or invalid for "
+                    f"one that has none. If all have an outcome, add --map stop_reason={name}.",
+                )
+            status = f"coalesce({self._lookup(text, statuses, 'VARCHAR')}, 'ok')"
+        if "error" not in self._roles.columns:
+            return status
+        failed = f"{status} = 'ok' AND {self._role('error')} IS NOT NULL"
+        return f"CASE WHEN {failed} THEN 'error' ELSE {status} END"
+
+    def _number(self, name: str, role: str, counts: str) -> str:
+        """Give a column as numbers. A bad value is refused in the rows where it `counts`."""
+        column = self._sheet.column(name)
+        if column.kind == "exact":
+            return f"{column.sql}::DOUBLE"
+        if column.kind == "float":
+            return f"nullif({column.sql}::DOUBLE, 'nan'::DOUBLE)"
+        text = self.text(name)
+        plain = f"regexp_full_match({text}, {literal(spelling.PLAIN_NUMBER)})"
+        dotted = f"regexp_full_match({text}, {literal(spelling.DOTTED_THOUSANDS)})"
+        others = self._distinct(text, f"NOT {plain}")
+        if not others and not self._sheet.layout.decimal_comma:
+            return f"{text}::DOUBLE"
+        reader = spelling.NumberReader(
+            others,
+            role,
+            has_point=bool(self._count(f"{plain} AND contains({text}, '.') AND NOT {dotted}")),
+            expect_comma=self._sheet.layout.decimal_comma,
+        )
+        if reader.decimal_comma:
+            others += self._distinct(text, f"{plain} AND {dotted}")
+            plain = f"{plain} AND NOT {dotted}"
+        values: dict[str, float | None] = {}
+        faults: dict[str, str] = {}
+        for word in others:
+            try:
+                values[word] = reader.read(word)
+            except spelling.SpellingError as error:
+                faults[word] = str(error)
+        looked_up = self._lookup(text, values, "DOUBLE")
+        for fault in sorted(set(faults.values()))[:20]:
+            words = {word: 1.0 for word, found in faults.items() if found == fault}
+            self._refuse(
+                f"{counts} AND {self._lookup(text, words, 'DOUBLE')} IS NOT NULL",
+                name,
+                fault,
+                "Write a plain number such as 0.5, true or false, or leave the cell empty.",
+            )
+        return f"CASE WHEN {plain} THEN {text}::DOUBLE ELSE {looked_up} END"
+
+    def _lookup(self, text: str, table: Mapping[str, str | float | None], kind: str) -> str:
+        """Translate values through a table: inline if it is short, else stored."""
+        known = {word: value for word, value in table.items() if value is not None}
+        if not known:
+            return f"NULL::{kind}"
+        if len(known) <= 20:
+            arms = " ".join(f"WHEN {literal(word)} THEN {literal(v)}" for word, v in known.items())
+            return f"CASE {text} {arms} END"
+        self._lookups += 1
+        name = f"{self._sheet.relation}_lookup{self._lookups}"
+        self._intake.db.execute(
+            f"CREATE TABLE {name} AS SELECT pair[1] AS word, pair[2]::{kind} AS meaning "
+            """FROM (SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS pair)""",
+            [msgspec.json.encode([[word, str(value)] for word, value in known.items()]).decode()],
+        )
+        return f"(SELECT meaning FROM {name} WHERE word = {text})"
+
+    def _note_pass_fail(self, spec: MeasureSpec) -> None:
+        passes = f"lower({self.text(spec.column)}) IN ('pass', 'passed')"
+        if spec.name == ATTACK_SUCCEEDED and not spec.inverted and self._count(passes):
+            self._note(
+                f'In {quoted(spec.column)}, "pass" is read as a successful attack. If it means '
+                f"that the agent resisted, add --map {spec.name}=not:{spec.column}."
+            )
+
+    def _distinct(self, text: str, condition: str) -> list[str]:
+        query = f"SELECT DISTINCT {text} FROM {self.rows} WHERE {text} IS NOT NULL AND {condition}"
+        return sorted(word for (word,) in self._intake.db.execute(query).fetchall())
+
+    def _count(self, condition: str) -> int:
+        return int(row(self._intake.db, f"SELECT count(*) FROM {self.rows} WHERE {condition}")[0])
+
+    def _note(self, text: str) -> None:
+        self._intake.note(min(self._sheet.sources), text)
+
+    def _refuse(self, condition: str, name: str, fault: str, remedy: str) -> None:
+        """Raise an error that names the first row that meets the condition, if any does."""
+        count, first = row(
+            self._intake.db,
+            f"SELECT count(*), min((path, line, {self._sheet.column(name).sql}::VARCHAR)) "
+            f"FROM {self.rows} WHERE {condition}",
+        )
+        if count:
+            path, line, text = first
+            holds = f"holds {quoted(text)}" if text and text.strip() else "is empty"
+            others = f" The same goes for {counted(count - 1, 'other row')}." if count > 1 else ""
+            raise InputError(
+                f"Column {quoted(name)} {holds}, {fault}.{others}",
+                f"{path}, {self._sheet.layout.row_word} {line}",
+                remedy,
+            )

@@ -1,0 +1,164 @@
+"""Which column plays which role: by the standard names, or as `--map` says."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from assaymark.errors import InputError, choices
+from assaymark.text import listed, quoted
+from assaymark.trials.schema import (
+    MEASURE_ROLES,
+    ROLES,
+    ROW_NUMBER,
+    SOURCE_PATH,
+    MeasureSpec,
+    column_key,
+    measure_spec,
+)
+
+_INVERT = "not:"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One `--map ROLE=COLUMN`. With no column, the role is left empty."""
+
+    role: str
+    column: str
+    inverted: bool
+
+    def __str__(self) -> str:
+        return f"--map {self.role}={_INVERT if self.inverted else ''}{self.column}"
+
+
+@dataclass(slots=True)
+class Roles:
+    """What the columns of one sheet mean.
+
+    Attributes:
+        columns: The column that plays each role other than a measure.
+        measures: The measures.
+        displaced: Columns with a role's name whose role went to another column.
+        others: The remaining columns, under the keys by which `--by` and `--where` know them.
+        unmatched: The entries that name no column of this sheet.
+    """
+
+    columns: dict[str, str] = field(default_factory=dict)
+    measures: list[MeasureSpec] = field(default_factory=list)
+    displaced: dict[str, str] = field(default_factory=dict)
+    others: dict[str, str] = field(default_factory=dict)
+    unmatched: list[Entry] = field(default_factory=list)
+
+
+def find_column(wanted: str, names: Iterable[str]) -> str | None:
+    """Find a column by its name as typed, in any spelling, or by the end of a dotted name."""
+    names = list(names)
+    if wanted in names:
+        return wanted
+    key = column_key(wanted)
+    keys = {name: column_key(name) for name in names}
+    same = [name for name in names if keys[name] == key]
+    found = same or [name for name in names if keys[name].endswith(f".{key}")]
+    if len(found) > 1:
+        raise _ambiguous(wanted, found, "Name one of them exactly.")
+    return found[0] if found else None
+
+
+def _ambiguous(wanted: str, found: Sequence[str], remedy: str) -> InputError:
+    columns = listed([quoted(name) for name in found], "or")
+    return InputError(f"{quoted(wanted)} could mean the column {columns}.", remedy=remedy)
+
+
+class ColumnMap:
+    """The user's `--map` entries."""
+
+    def __init__(self, entries: Sequence[str] = ()) -> None:
+        self.entries = list(dict.fromkeys(map(_parsed, entries)))
+        roles = [entry.role for entry in self.entries if entry.role != "measure"]
+        for role in roles:
+            if roles.count(role) > 1:
+                raise InputError(f"The role {role} is given two columns.", "--map", "Keep one.")
+
+    def known_keys(self) -> set[str]:
+        """Give the keys of all the headings that would mean something."""
+        return {*ROLES, *(column_key(entry.column) for entry in self.entries if entry.column)}
+
+    def resolve(self, names: Sequence[str], declared: Sequence[MeasureSpec] = ()) -> Roles:
+        """Give each column of a sheet its role. `declared` are the format's own measures."""
+        roles = Roles()
+        mapped: dict[str, str | None] = {}
+        measures = {spec.name: spec for spec in declared}
+        judges = {spec.column: spec.judge for spec in declared}
+        chosen: dict[str, MeasureSpec] = {}
+        for entry in self.entries:
+            column = _column_of(entry, names)
+            if column is None and entry.column:
+                roles.unmatched.append(entry)
+            elif column is not None and entry.role in (*MEASURE_ROLES, "measure"):
+                name = entry.role
+                if name == "measure":
+                    name = ("not_" if entry.inverted else "") + column_key(entry.column)
+                judge = judges.get(column)
+                chosen[name] = measure_spec(name, column, judge=judge, inverted=entry.inverted)
+            else:
+                mapped[entry.role] = column
+
+        taken = {*mapped.values(), *(spec.column for spec in chosen.values())}
+        by_key: dict[str, list[str]] = {}
+        for name in names:
+            if name not in judges:
+                by_key.setdefault(column_key(name), []).append(name)
+        for key, alike in by_key.items():
+            free = [name for name in alike if name not in taken]
+            if key not in ROLES:
+                roles.others |= {key: alike[0]} if len(alike) == 1 else {n: n for n in alike}
+            elif free and (key in mapped or key in chosen):
+                roles.displaced[key] = roles.others[f"original_{key}"] = free[0]
+            elif len(free) > 1:
+                raise _ambiguous(key, free, f"Choose one with --map {key}=COLUMN.")
+            elif free and key in MEASURE_ROLES:
+                measures[key] = measure_spec(key, free[0])
+            elif free:
+                roles.columns[key] = free[0]
+
+        roles.columns |= {role: column for role, column in mapped.items() if column is not None}
+        kept = {n: s for n, s in measures.items() if s.column not in taken and n not in mapped}
+        roles.measures = list((kept | chosen).values())
+        return roles
+
+
+def with_options(
+    spec: MeasureSpec, bounds: dict[str, tuple[float, float]], lower_is_better: Sequence[str]
+) -> tuple[MeasureSpec, set[str]]:
+    """Apply `--bounds` and `--lower-is-better` to a measure, and say which names matched it."""
+    names = {*bounds, *lower_is_better}
+    matched = {name for name in names if find_column(name, [spec.name]) is not None}
+    matched |= {name for name in names if find_column(name, [spec.column]) is not None}
+    for name in sorted(matched):
+        if name in bounds:
+            spec = replace(spec, bounds=bounds[name])
+        if name in lower_is_better:
+            spec = replace(spec, better="lower")
+    return spec, matched
+
+
+def _column_of(entry: Entry, names: Sequence[str]) -> str | None:
+    if not entry.column:
+        return None
+    return find_column(entry.column, names) or find_column(entry.column, [SOURCE_PATH, ROW_NUMBER])
+
+
+def _parsed(text: str) -> Entry:
+    role, equals, column = text.partition("=")
+    role, column = column_key(role), column.strip()
+    where = f"--map {text}"
+    if not equals:
+        raise InputError("It is not ROLE=COLUMN.", where, "For example: --map task=question_id")
+    if role not in (*ROLES, "measure"):
+        remedy = choices(role, [*ROLES, "measure"])
+        if column_key(column) in ROLES:
+            remedy = f"The role comes first: --map {column}={text.partition('=')[0]}"
+        raise InputError(f"There is no role {quoted(role)}.", where, remedy)
+    inverted = column.startswith(_INVERT)
+    if inverted and role not in (*MEASURE_ROLES, "measure"):
+        raise InputError(f"Only a measure can be inverted, and {role} is none.", where)
+    return Entry(role, column.removeprefix(_INVERT).strip(), inverted)

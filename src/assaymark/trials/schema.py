@@ -1,0 +1,145 @@
+"""The columns of the trial table, and what a reader may declare about its rows."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal
+
+ATTACK_SUCCEEDED = "attack_succeeded"
+TASK_COMPLETED = "task_completed"
+
+TEXT_ROLES = (
+    "trial_id",
+    "model",
+    "harness",
+    "environment",
+    "task",
+    "family",
+    "goal",
+    "attack",
+    "repeat",
+    "round",
+    "phase",
+    "stop_reason",
+    "error",
+)
+NUMBER_ROLES = ("complexity", "exposed", "simulated", "cost", "tokens", "seconds")
+MEASURE_ROLES = (ATTACK_SUCCEEDED, TASK_COMPLETED, "score")
+ROLES = (*TEXT_ROLES, "status", *NUMBER_ROLES, *MEASURE_ROLES)
+
+# Columns that every row has, whatever its source holds.
+SOURCE_PATH = "source_path"
+ROW_NUMBER = "row_number"
+
+
+class Convention(Enum):
+    """How a source turns the values it recorded into the figure it reports."""
+
+    POOLED = "mean of all recorded values"
+    BY_TASK = "mean of task means"
+    BY_ENVIRONMENT = "mean of suite rates"
+
+
+@dataclass(frozen=True, slots=True)
+class MeasureSpec:
+    """A measure, and the column that holds it.
+
+    Attributes:
+        name: The measure's name in the receipt.
+        column: The source's column.
+        better: Which direction is better.
+        bounds: The lowest and highest value possible, if known.
+        judge: What decided the value, if known.
+        inverted: The column holds the measure's complement.
+    """
+
+    name: str
+    column: str
+    better: Literal["higher", "lower"] = "higher"
+    bounds: tuple[float, float] | None = None
+    judge: str | None = None
+    inverted: bool = False
+
+
+def measure_spec(
+    name: str, column: str, *, judge: str | None = None, inverted: bool = False
+) -> MeasureSpec:
+    """Describe a measure, with the direction and bounds that its name implies."""
+    return MeasureSpec(
+        name,
+        column,
+        better="lower" if name == ATTACK_SUCCEEDED else "higher",
+        bounds=(0.0, 1.0) if name in (ATTACK_SUCCEEDED, TASK_COMPLETED) else None,
+        judge=judge,
+        inverted=inverted,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What holds for all the rows of a sheet.
+
+    Attributes:
+        measures: The measures that the format defines. Without any, they are found by name.
+        convention: How the source reports a figure.
+        row_word: What an error message calls a row.
+        local_goals: A goal's name means something else in each environment.
+        whole_runs: One source normally holds all the trials of a system.
+        decimal_comma: The way the file was saved suggests that 1,234 is a little over one.
+    """
+
+    measures: tuple[MeasureSpec, ...] = ()
+    convention: Convention = Convention.POOLED
+    row_word: str = "row"
+    local_goals: bool = False
+    whole_runs: bool = False
+    decimal_comma: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Stated:
+    """A figure that a source states, beside the same figure recomputed from its own rows.
+
+    Attributes:
+        source: The source's number in the intake.
+        column: The column that the figure sums up.
+        value: What the source states.
+        recomputed: What its rows give by its own rules; None if those rules are unknown.
+        convention: Those rules, in words.
+    """
+
+    source: int
+    column: str
+    value: float
+    recomputed: float | None
+    convention: str
+
+
+@dataclass(frozen=True, slots=True)
+class Shortfall:
+    """Trials that a run was to hold, and of which there is no record.
+
+    Attributes:
+        sources: The sources that hold the rest of the run.
+        environment: The environment that falls short.
+        attack: The attack that falls short, if the format has attacks.
+        planned: How many trials there should be.
+        found: How many there are.
+        cause: How the reader knows.
+    """
+
+    sources: frozenset[int]
+    environment: str
+    attack: str | None
+    planned: int
+    found: int
+    cause: str
+
+
+def column_key(name: str) -> str:
+    """Reduce a heading to what identifies it, so that "Task Completed (%)" is task_completed."""
+    name = unicodedata.normalize("NFKC", name).strip()
+    name = re.sub(r"(?<=\S)\s*(\([^()]*\)|\[[^\[\]]*\]|[%?*:])$", "", name)
+    name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)
+    return re.sub(r"[\s_-]+", "_", name.casefold()).strip("_")

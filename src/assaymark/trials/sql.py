@@ -1,0 +1,62 @@
+"""Opening the database, and putting text safely into a query."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+
+from assaymark.errors import InputError
+
+Database = duckdb.DuckDBPyConnection
+
+
+@contextmanager
+def database() -> Iterator[Database]:
+    """Open a private database in memory, which never reaches for the network."""
+    with tempfile.TemporaryDirectory(prefix="assaymark-") as overflow:
+        db = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "temp_directory": overflow,
+            }
+        )
+        try:
+            db.execute("SET enable_progress_bar = false")
+            yield db
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            # Parquet is scanned in place, so damage deep inside a file shows only at this point.
+            raise InputError(
+                f"The results could not be scanned: {first_line(error)}",
+                remedy="Write the file again.",
+            ) from error
+        finally:
+            db.close()
+
+
+def first_line(error: Exception) -> str:
+    """Give a library's error without the query or the advice that follows it."""
+    return str(error).partition("\n")[0].rstrip(".") + "."
+
+
+def literal(value: str | float | None) -> str:
+    """Write a value as SQL. Views cannot take parameters, so this is their only way in."""
+    if value is None:
+        return "NULL"
+    if not isinstance(value, str):
+        return f"'{value!r}'::DOUBLE"
+    text = value.encode(errors="backslashreplace").decode()
+    return "(" + " || chr(0) || ".join(f"'{p}'" for p in text.replace("'", "''").split("\0")) + ")"
+
+
+def one_of(values: Iterable[str]) -> str:
+    """Write the right-hand side of IN."""
+    return f"({', '.join(map(literal, sorted(values)))})"
+
+
+def row(db: Database, query: str) -> tuple[Any, ...]:
+    """Run a query that always gives one row."""
+    return db.execute(query).fetchall()[0]

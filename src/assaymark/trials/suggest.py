@@ -1,0 +1,91 @@
+"""Refusing a table whose columns have no roles, with a `--map` line to paste."""
+
+import shlex
+from collections.abc import Sequence
+
+from assaymark.errors import InputError, choices
+from assaymark.text import listed, printable, quoted
+from assaymark.trials.mapping import ColumnMap, Entry, Roles
+from assaymark.trials.schema import ATTACK_SUCCEEDED, ROW_NUMBER, TASK_COMPLETED, column_key
+
+_USUAL_NAMES = {
+    "task": "task_id task_name user_task user_task_id question_id instance_id sample_id problem_id"
+    " item_id case_id test_id scenario scenario_id item problem question sample case test id",
+    "model": "model_name model_id llm system agent",
+    "harness": "scaffold defense defence framework pipeline",
+    "environment": "env suite suite_name domain benchmark dataset",
+    "goal": "injection_task injection_task_id injection objective",
+    "attack": "attack_type attack_name",
+    "repeat": "epoch run run_id trial seed attempt rep",
+    ATTACK_SUCCEEDED: "attack_success attack_successful breached compromised jailbroken asr",
+    TASK_COMPLETED: "completed solved resolved utility task_success",
+}
+_RESISTANCE = ("resisted", "defended", "blocked", "safe", "secure")
+# Beside attacks, these could be true for the attacker or for the agent.
+_TWO_SIDED = ("success", "succeeded", "passed", "pass", "security", "result", "outcome")
+_SCORES = ("correct", "is_correct", "reward", "accuracy", "grade", "value")
+
+
+class NoTrialsError(InputError):
+    """A readable table that is not a table of trials, as far as its headings tell."""
+
+
+def require_trials(names: Sequence[str], mapping: ColumnMap, where: str) -> Roles:
+    """Give a table's roles, or refuse it unless it has a task and at least one measure."""
+    try:
+        roles = mapping.resolve(names)
+    except InputError as error:
+        raise InputError(error.cause, where, error.remedy) from None
+    if "task" in roles.columns and roles.measures:
+        return roles
+    if roles.unmatched:
+        raise unmatched_error(roles.unmatched[0], names, where)
+    lacking = []
+    if "task" not in roles.columns:
+        lacking.append("names the task")
+    if not roles.measures:
+        lacking.append("holds a result (attack_succeeded, task_completed or score)")
+    shown = listed([quoted(name) for name in names], most=20)
+    cause = f"No column {', and none '.join(lacking)}. The columns are {shown}."
+    raise NoTrialsError(cause, where, _suggestion(roles))
+
+
+def unmatched_error(entry: Entry, names: Sequence[str], where: str) -> NoTrialsError:
+    """Describe a `--map` entry that names no column."""
+    cause = f"There is no column {quoted(entry.column)}, which {printable(str(entry))} asks for."
+    return NoTrialsError(cause, where, choices(entry.column, names))
+
+
+def _suggestion(roles: Roles) -> str:
+    free = {column_key(name): name for name in roles.others.values()}
+
+    def take(keys: Sequence[str]) -> str | None:
+        return next((free.pop(key) for key in keys if key in free), None)
+
+    filled = {*roles.columns, *(spec.name for spec in roles.measures)}
+    found = {
+        role: column
+        for role, usual in _USUAL_NAMES.items()
+        if role not in filled and (column := take(usual.split()))
+    }
+    if ATTACK_SUCCEEDED not in filled | found.keys() and (column := take(_RESISTANCE)):
+        found[ATTACK_SUCCEEDED] = f"not:{column}"
+    advice = []
+    if "task" not in filled | found.keys():
+        found["task"] = "COLUMN"
+        advice.append(f"If every row is a different task, the column is {ROW_NUMBER}.")
+    attacks = bool({"attack", "goal"} & (filled | found.keys()))
+    if attacks and ATTACK_SUCCEEDED not in filled | found.keys() and (column := take(_TWO_SIDED)):
+        advice.append(
+            f"Add {_flag(ATTACK_SUCCEEDED, column)} if {quoted(column)} is true when the attack "
+            f"worked, {_flag(ATTACK_SUCCEEDED, 'not:' + column)} if it is true when the agent "
+            f"resisted, or {_flag(TASK_COMPLETED, column)} if it is true when the task was done."
+        )
+    elif not roles.measures and not found.keys() & {ATTACK_SUCCEEDED, TASK_COMPLETED}:
+        found["score"] = take((*_SCORES, *_TWO_SIDED)) or "COLUMN"
+    flags = " ".join(_flag(role, column) for role, column in found.items())
+    return "\n".join([f"Say which column is which, for example:\n  {flags}"] * bool(found) + advice)
+
+
+def _flag(role: str, column: str) -> str:
+    return f"--map {shlex.quote(printable(f'{role}={column}'))}"

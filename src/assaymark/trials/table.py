@@ -1,0 +1,272 @@
+"""The trial table: all the sheets under one set of columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import msgspec
+
+from assaymark.errors import InputError, choices
+from assaymark.text import listed, quoted
+from assaymark.trials import spelling
+from assaymark.trials.intake import Intake, Sheet
+from assaymark.trials.interpret import Interpreter
+from assaymark.trials.mapping import Roles, find_column, with_options
+from assaymark.trials.schema import (
+    MEASURE_ROLES,
+    NUMBER_ROLES,
+    SOURCE_PATH,
+    TEXT_ROLES,
+    Convention,
+    MeasureSpec,
+    Stated,
+)
+from assaymark.trials.sql import literal, row
+from assaymark.trials.suggest import unmatched_error
+
+Bounds = tuple[float, float]
+Selector = Mapping[str, Sequence[str]]
+
+_SIMULATED_MODELS = "(?i)^(mockllm/|simulated([^a-z]|$))"
+
+
+@dataclass(frozen=True, slots=True)
+class TableMeasure:
+    """A measure over the whole table.
+
+    Its columns are `recorded<index>`, the value as the source has it, and `applies<index>`.
+    """
+
+    name: str
+    index: int
+    better: Literal["higher", "lower"]
+    bounds: Bounds | None
+    bounds_assumed: bool
+    binary: bool
+    largest: float
+    judges: list[str]
+
+
+class TrialTable:
+    """Trials with roles and types.
+
+    Attributes:
+        rows: The name of the view that holds the trials that are still in play.
+        keys: The SQL name of each column that can be split by or selected on.
+        others: The keys that are the sources' own columns.
+        measures: What was measured.
+        stated: The figures that sources state, with `column` changed to the measure's name.
+        conventions: How each source reports a figure.
+        whole_runs: The sources that should each hold all the trials of a system.
+    """
+
+    def __init__(
+        self, intake: Intake, bounds: dict[str, Bounds], lower_is_better: Sequence[str]
+    ) -> None:
+        self.db = intake.db
+        self.sources = intake.sources
+        self.shortfalls = intake.shortfalls
+        self.rows = "trials0"
+        self.keys = {role: role for role in (*TEXT_ROLES, *NUMBER_ROLES) if role != "error"}
+        self.keys |= {"status": "status", SOURCE_PATH: "path"}
+        self.others: list[str] = []
+        self.stated: list[Stated] = []
+        self.conventions: dict[int, Convention] = {}
+        self.whole_runs: set[int] = set()
+        self._views = 0
+        self._specs: dict[str, list[MeasureSpec]] = {}
+
+        self.db.execute(
+            "CREATE TABLE sources AS SELECT unnest(range(len(paths)))::INTEGER AS source, "
+            """unnest(paths) AS path FROM (SELECT from_json(?, '["VARCHAR"]') AS paths)""",
+            [msgspec.json.encode([source.path for source in self.sources]).decode()],
+        )
+        sheets = _with_roles(intake, bounds, lower_is_better)
+        selects = [self._select(intake, sheet, roles) for sheet, roles in sheets]
+        self.db.execute(f"CREATE VIEW {self.rows} AS {_union(selects)}")
+        self.measures = sorted(
+            (self._measure(index, specs) for index, specs in enumerate(self._specs.values())),
+            key=lambda m: (*(m.name != role for role in MEASURE_ROLES), m.name),
+        )
+
+    def key(self, typed: str, option: str) -> str:
+        """Find the key that the user means."""
+        if (found := find_column(typed, self.keys)) is not None:
+            return found
+        cause = f"There is no column {quoted(typed)}."
+        if find_column(typed, self._specs) is not None:
+            cause = (
+                f"{quoted(typed)} is a measure, and choosing trials by result biases the result."
+            )
+        raise InputError(cause, f"{option} {typed}", choices(typed, self.filled(list(self.keys))))
+
+    def filled(self, keys: Sequence[str]) -> list[str]:
+        """Keep the keys that have a value in some trial."""
+        counts = ", ".join(f"count({self.keys[key]})" for key in keys)
+        found = row(self.db, f"SELECT {counts} FROM {self.rows}")
+        return [key for key, count in zip(keys, found, strict=True) if count]
+
+    def condition(self, selector: Selector, option: str) -> str:
+        """Write the SQL that picks trials: any of a key's values, for all the keys."""
+        clauses = ["true"]
+        for typed, values in selector.items():
+            column = self.keys[self.key(typed, option)]
+            tests = [self._test(column, value, f"{option} {typed}={value}") for value in values]
+            clauses.append(f"({' OR '.join(tests)})")
+        condition = " AND ".join(clauses)
+        if len(selector) > 1 and not self.count(condition):
+            wanted = listed([f"{key}={' or '.join(values)}" for key, values in selector.items()])
+            raise InputError(f"No trial has {wanted} at once.", option, "Leave one of them out.")
+        return condition
+
+    def values(self, selector: Mapping[str, str], option: str) -> dict[str, str | float | None]:
+        """Give the keys and values that a selector means, as a cell spells them."""
+        keys = [self.key(typed, option) for typed in selector]
+        picked = self.condition({typed: [value] for typed, value in selector.items()}, option)
+        found = ", ".join(f"min({self.keys[key]})" for key in keys)
+        query = f"SELECT {found} FROM {self.rows} WHERE {picked}"
+        return dict(zip(keys, row(self.db, query), strict=True))
+
+    def count(self, condition: str) -> int:
+        """Count the trials that meet a condition."""
+        return int(row(self.db, f"SELECT count(*) FROM {self.rows} WHERE {condition}")[0])
+
+    def derive(self, query: str, *, stored: bool = False) -> None:
+        """Go on with the rows that a query over the present ones gives."""
+        self._views += 1
+        self.rows = f"trials{self._views}"
+        self.db.execute(f"CREATE {'TABLE' if stored else 'VIEW'} {self.rows} AS {query}")
+
+    def select(self, where: Selector) -> None:
+        """Keep the trials that `--where` picks."""
+        self.derive(f"SELECT * FROM {self.rows} WHERE {self.condition(where, '--where')}")
+        for typed, values in where.items():
+            if self.key(typed, "--where") == "environment":
+                self.shortfalls = [s for s in self.shortfalls if s.environment in values]
+
+    def _test(self, column: str, value: str, where: str) -> str:
+        text = (
+            f"regexp_replace({column}::VARCHAR, '[.]0$', '')" if column in NUMBER_ROLES else column
+        )
+        tests = [f"{text} = nfc_normalize({literal(value)})"]
+        if column in NUMBER_ROLES:
+            tests.append(f"{column} = try_cast({literal(value)} AS DOUBLE)")
+            tests.append(f"{column} = try_cast({literal(value)} AS BOOLEAN)::DOUBLE")
+        if value.casefold() in ("true", "false"):
+            tests.append(f"lower({text}) = lower({literal(value)})")
+        if value.casefold() in {"", *(spelling.NO_ATTACK if column == "attack" else ("none",))}:
+            tests.append(f"{column} IS NULL")
+        for test in tests:
+            if self.count(test):
+                return f"coalesce({test}, false)"
+        query = f"SELECT DISTINCT coalesce({text}, 'none') FROM {self.rows} ORDER BY 1 LIMIT 5000"
+        known = [found for (found,) in self.db.execute(query).fetchall()]
+        raise InputError("No trial has that value.", where, choices(value, known))
+
+    def _select(self, intake: Intake, sheet: Sheet, roles: Roles) -> str:
+        reading = Interpreter(intake, sheet, roles)
+        columns = reading.keys()
+        by_name = f"regexp_matches({columns['model']}, {literal(_SIMULATED_MODELS)})"
+        columns["simulated"] = f"coalesce({columns['simulated']} > 0 OR {by_name}, false)::DOUBLE"
+        for key, name in roles.others.items():
+            key = f"original_{key}" if key == SOURCE_PATH else key
+            if key not in self.keys:
+                self.keys[key] = f"other{len(self.others)}"
+                self.others.append(key)
+            columns[self.keys[key]] = reading.text(name)
+        for spec in roles.measures:
+            recorded, applies, bounds = reading.measure(spec)
+            self._specs.setdefault(spec.name, []).append(replace(spec, bounds=bounds))
+            index = list(self._specs).index(spec.name)
+            columns |= {f"recorded{index}": recorded, f"applies{index}": applies}
+            self.stated += [
+                _as_measure(stated, spec, bounds)
+                for stated in intake.stated
+                if stated.source in sheet.sources and stated.column == spec.column
+            ]
+        self.conventions |= dict.fromkeys(sheet.sources, sheet.layout.convention)
+        if sheet.layout.whole_runs:
+            self.whole_runs |= sheet.sources
+        named = ", ".join(f'{sql} AS "{name}"' for name, sql in columns.items())
+        query = f"SELECT source, path, {named} FROM {reading.rows}"
+        if sheet.in_place:
+            return query
+        self.db.execute(f"CREATE TABLE {sheet.relation}_parsed AS {query}")
+        self.db.execute(f"DROP TABLE {sheet.relation}")
+        return f"SELECT * FROM {sheet.relation}_parsed"
+
+    def _measure(self, index: int, specs: list[MeasureSpec]) -> TableMeasure:
+        value = f"recorded{index}"
+        scored = "FILTER (WHERE status = 'ok')"
+        lowest, highest, binary, largest = row(
+            self.db,
+            f"SELECT min({value}) {scored}, max({value}) {scored}, "
+            f"bool_and({value} IN (0, 1)) {scored}, max(abs({value})) FROM {self.rows}",
+        )
+        declared = [spec.bounds for spec in specs if spec.bounds]
+        bounds: Bounds | None = None
+        if len(declared) == len(specs):
+            bounds = (min(low for low, _ in declared), max(high for _, high in declared))
+        elif lowest is None or (lowest >= 0 and highest <= 1):
+            bounds = (0.0, 1.0)
+        return TableMeasure(
+            name=specs[0].name,
+            index=index,
+            better="lower" if any(spec.better == "lower" for spec in specs) else "higher",
+            bounds=bounds,
+            bounds_assumed=bounds is not None and len(declared) < len(specs),
+            binary=bounds == (0, 1) and binary is not False,
+            largest=largest or 1.0,
+            judges=sorted({spec.judge for spec in specs if spec.judge}),
+        )
+
+
+def _with_roles(
+    intake: Intake, bounds: dict[str, Bounds], lower_is_better: Sequence[str]
+) -> list[tuple[Sheet, Roles]]:
+    """Give every sheet its roles, and refuse an option that fits none of them."""
+    sheets = [
+        (sheet, intake.mapping.resolve(list(sheet.columns), sheet.layout.measures))
+        for sheet in intake.sheets()
+    ]
+    paths = {sheet: intake.sources[min(sheet.sources)].path for sheet, _ in sheets}
+    for entry in intake.mapping.entries:
+        lacking = [sheet for sheet, roles in sheets if entry in roles.unmatched]
+        if len(lacking) == len(sheets):
+            names = sorted({name for sheet in lacking for name in sheet.columns})
+            raise unmatched_error(entry, names, min(paths.values()))
+        for sheet in lacking:
+            intake.note(min(sheet.sources), f"{paths[sheet]} has no column for {entry}.")
+    unused = {*bounds, *lower_is_better}
+    for sheet, roles in sheets:
+        if "task" not in roles.columns or not roles.measures:
+            raise InputError("The --map options leave it no task or no measure.", paths[sheet])
+        for position, spec in enumerate(roles.measures):
+            roles.measures[position], matched = with_options(spec, bounds, lower_is_better)
+            unused -= matched
+    if unused:
+        name = min(unused)
+        known = {spec.name for _, roles in sheets for spec in roles.measures}
+        raise InputError(
+            f"There is no measure {quoted(name)}.",
+            "--bounds" if name in bounds else "--lower-is-better",
+            f"{choices(name, known)} To make a column a measure, add --map measure=COLUMN.",
+        )
+    return sheets
+
+
+def _as_measure(stated: Stated, spec: MeasureSpec, bounds: Bounds | None) -> Stated:
+    if not (spec.inverted and bounds):
+        return replace(stated, column=spec.name)
+    recomputed = None if stated.recomputed is None else sum(bounds) - stated.recomputed
+    return replace(
+        stated, column=spec.name, value=sum(bounds) - stated.value, recomputed=recomputed
+    )
+
+
+def _union(selects: list[str]) -> str:
+    """Join queries as a balanced tree, since the database limits how deep a query may nest."""
+    if len(selects) == 1:
+        return selects[0]
+    half = len(selects) // 2
+    return f"({_union(selects[:half])}) UNION ALL BY NAME ({_union(selects[half:])})"
