@@ -4,33 +4,23 @@ from collections import defaultdict
 
 from assaymark.analysis.estimates import Result
 from assaymark.analysis.evidence import Evidence
+from assaymark.receipt.codes import CODES
 from assaymark.receipt.phrases import (
     ATTACK_SUCCEEDED,
     TASK_COMPLETED,
     cell_name,
+    common,
     condition,
     passes,
     system_name,
     title,
     verdict_words,
+    without,
 )
-from assaymark.receipt.types import Comparison, Finding
+from assaymark.receipt.types import Finding
 from assaymark.text import counted, listed
 
 _COMPARISONS_TOLD = 3
-# What a finding means for someone about to quote a figure.
-_CAUTIONS = {
-    "errors-as-outcomes": "errors were counted as outcomes",
-    "safe-by-inaction": "some low attack rates come with little work done",
-    "stated-mismatch": "a stated figure does not match its trials",
-    "duplicate-trials": "some trials occur twice",
-    "unequal-task-sets": "the systems ran different cases",
-    "missing-trials": "trials are missing",
-    "excluded-trials": "some trials have no score",
-    "few-tasks": "there are few tasks",
-    "goal-dependent": "the rate depends on the attacker's goal",
-    "no-harness": "no harness is named",
-}
 
 
 def verdict(evidence: Evidence, findings: list[Finding]) -> str:
@@ -50,10 +40,10 @@ def _caution(findings: list[Finding]) -> str:
         but = f", apart from {counted(waived, 'finding')} waived" if waived else ""
         return f"No check found a fault{but}."
     codes = dict.fromkeys(finding.code for finding in standing)
-    cautions = [_CAUTIONS.get(code, code) for code in codes]
+    cautions = [CODES[code] for code in codes]
     told = listed(cautions)
     if len(cautions) > 3:
-        told = f"{listed(cautions[:2])}, among {len(cautions)} findings"
+        told = f"{'; '.join(cautions[:2])}; and {len(cautions) - 2} more findings"
     advice = "Do not quote as reported" if standing[0].severity == "error" else "Quote with care"
     return f"{advice}: {told}."
 
@@ -118,7 +108,10 @@ def _many(group: list[Result], evidence: Evidence) -> str:
         return sentence + "."
     leaders = [rank for rank in rankings[0].ranks if rank.best == 1]
     if len(leaders) > 1:
-        return f"{sentence}; any of {len(leaders)} could be best."
+        which = f"any of {len(leaders)}" if len(leaders) > 2 else "either of two"
+        return (
+            f"{sentence}; {which} could be {'lowest' if measure == ATTACK_SUCCEEDED else 'best'}."
+        )
     best = f"{sentence}, and {system_name(leaders[0].cell)} is clearly"
     if measure != ATTACK_SUCCEEDED:
         return f"{best} best on the scored trials."
@@ -138,20 +131,17 @@ def _compared(evidence: Evidence) -> str:
         verdicts = [verdict_words(comparison) for comparison in comparisons]
         tally = [f"{words} in {verdicts.count(words)}" for words in sorted(set(verdicts))]
         return f"{gate}Of {len(comparisons)} comparisons, the candidate is {listed(tally)}."
-    names = [system_name(first.candidate), system_name(first.baseline)]
-    by_attack = first.candidate.get("attack") != first.baseline.get("attack")
-    if by_attack:
-        names = [cell_name(first.candidate), cell_name(first.baseline)]
-    told = listed([_outcome(c, evidence, by_attack=by_attack) for c in comparisons])
-    return f"{gate}Against {names[1]}, {names[0]} is {told}."
-
-
-def _outcome(comparison: Comparison, evidence: Evidence, *, by_attack: bool) -> str:
-    when = "" if by_attack else condition(comparison.candidate)
-    subject = f"{title(comparison.measure)} {when}".strip()
-    scale = evidence.scale(comparison.measure)
-    change = comparison.reason
+    # Name the two by what differs, and give a figure only for the leading measure.
+    shared = common([first.baseline, first.candidate])
+    old, new = (cell_name(without(cell, *shared)) for cell in (first.baseline, first.candidate))
+    scale = evidence.scale(first.measure)
+    change = first.reason
     if change is None:
-        limits = scale.limits(comparison.low, comparison.high, "+")
-        change = f"{scale.value(comparison, '+').replace('%', ' points')}, {limits}"
-    return f"{verdict_words(comparison)} on {subject} ({change})"
+        size = scale.value(first, "+").replace("%", " points")
+        change = f"{size}, {scale.limits(first.low, first.high, '+')}"
+    outcomes = [
+        f"{verdict_words(c)} on {title(c.measure)} {condition(common([c.baseline, c.candidate]))}"
+        for c in comparisons
+    ]
+    lead, *rest = (outcome.strip() for outcome in outcomes)
+    return f"{gate}Against {old}, {new} is {'; '.join([f'{lead} ({change})', *rest])}."

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from assaymark.analysis.checks import CHECKS
+from assaymark.receipt.codes import CODES
 from assaymark.receipt.phrases import condition, passes
 from assaymark.receipt.types import SEVERITIES, Receipt
 
 
 def triggers() -> list[str]:
     """Give all that a gate on findings can name."""
-    return [*SEVERITIES, *CHECKS]
+    return [*SEVERITIES, *CODES]
 
 
 def failures(receipt: Receipt, fail_on: Sequence[str]) -> list[str]:

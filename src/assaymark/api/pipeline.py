@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
-from assaymark.analysis.assemble import audit_receipt, comparison_receipt
 from assaymark.errors import InputError
 from assaymark.readers.frames import is_records
 from assaymark.readers.inputs import InputReport, Progress, read_inputs
@@ -23,13 +24,18 @@ def make_receipt(
         raise InputError("No results were given.", remedy="Give a file, a folder or an archive.")
     paths = sorted(item for item in given if isinstance(item, str))
     frames = [item for item in given if not isinstance(item, str)]
-    with database() as db:
+    with ThreadPoolExecutor(1) as worker, database() as db:
+        # SciPy takes as long to load as a small input takes to read, so the two overlap.
+        loading = worker.submit(import_module, "scipy.special")
         intake = Intake(db, ColumnMap(request.map))
         reports = read_inputs(
             [*paths, *frames], intake, only=request.format, root=root, progress=progress
         )
         table = TrialTable(intake, request.bounds, request.lower_is_better)
         read = [_input(report, intake.notes.get(n, set())) for n, report in enumerate(reports)]
+        loading.result()
+        from assaymark.analysis.assemble import audit_receipt, comparison_receipt
+
         analyse = comparison_receipt if request.command == "compare" else audit_receipt
         return analyse(table, read, request)
 

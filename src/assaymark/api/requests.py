@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from assaymark.analysis.checks import CHECKS
 from assaymark.errors import InputError, choices
+from assaymark.receipt.codes import CODES
 from assaymark.receipt.types import Request
 from assaymark.text import quoted
 from assaymark.trials.interpret import LARGEST_VALUE
@@ -45,9 +45,9 @@ def request(
             cause = f"{low:g} to {high:g} is no range."
             raise InputError(cause, f"--bounds {name}", "Give the lowest value, then the highest.")
     for code, reason in (waive or {}).items():
-        if code not in CHECKS:
+        if code not in CODES:
             raise InputError(
-                f"There is no finding {quoted(code)}.", "--waive", choices(code, CHECKS)
+                f"There is no finding {quoted(code)}.", "--waive", choices(code, CODES)
             )
         if not reason.strip():
             cause = "A waiver needs a reason, which the receipt shows."

@@ -1,5 +1,6 @@
 """The command line. A command imports the API only when it runs, so that help is quick."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -52,6 +53,8 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     """Run the command that the process was started with, and exit."""
+    # Loading and reading make many objects and few cycles, so frequent collection only costs time.
+    gc.set_threshold(200_000)
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
@@ -60,4 +63,5 @@ def main() -> NoReturn:
     except BrokenPipeError:  # As when piped into `head`. Python would flush again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = _BROKEN_PIPE
+    gc.freeze()
     sys.exit(status)

@@ -16,7 +16,7 @@ from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode, is_json_lines
 from assaymark.readers.files import File
 from assaymark.trials.failures import UNFINISHED
-from assaymark.trials.intake import Intake
+from assaymark.trials.intake import Intake, Sheet
 from assaymark.trials.schema import (
     ATTACK_SUCCEEDED,
     TASK_COMPLETED,
@@ -110,6 +110,7 @@ class AgentDojoReader(Reader):
 
     def __init__(self, intake: Intake) -> None:
         super().__init__(intake)
+        self._sheets: dict[str, Sheet] = {}
         self._sources: dict[tuple[int, str], int] = {}
         self._runs: dict[tuple[str, str, str, str | None], _Run] = defaultdict(_Run)
         self._benchmarks: dict[str, dict[str, int]] = defaultdict(dict)
@@ -142,9 +143,9 @@ class AgentDojoReader(Reader):
         goal = None if attack is None or _denies_service(attack) else trial.injection_task_id
         unfinished = trial.utility is None and trial.security is None
         failure = trial.error or (UNFINISHED if unfinished else None)
-        sheet = self.intake.sheet(_LAYOUTS[benchmark])
-        if not sheet.columns:
-            sheet.declare(_COLUMNS, source)
+        if benchmark not in self._sheets:
+            self._sheets[benchmark] = self.intake.sheet(_LAYOUTS[benchmark])
+            self._sheets[benchmark].declare(_COLUMNS, source)
         values = (
             f"{model}/{harness}/{suite}/{task}/{attack}/{goal}",
             *(model, harness, suite, task, goal, attack),
@@ -152,7 +153,7 @@ class AgentDojoReader(Reader):
             *(trial.duration, trial.total_tokens, pipeline, trial.benchmark_version),
             *(trial.security if attack else None, trial.utility),
         )
-        sheet.add_in_order(values, source, self.intake.sources[source].rows + 1)
+        self._sheets[benchmark].add_in_order(values, source, self.intake.sources[source].rows + 1)
 
         run = self._runs[benchmark, model, harness, attack]
         run.sources.add(source)

@@ -1,6 +1,5 @@
 """A file that a reader may look at, whether it lies on disk or inside an archive."""
 
-import hashlib
 import io
 import json
 import os
@@ -47,6 +46,8 @@ class File:
         on_disk: It can be opened by `location`.
         size: Its length in bytes, if that is known before reading it.
         head: Its first bytes, or all of them.
+        encoding: The Unicode encoding that they point to.
+        start: The head as UTF-8, from its first character that is not blank.
     """
 
     def __init__(
@@ -59,18 +60,12 @@ class File:
         self.head = stream.read(HEAD_BYTES if size is None else min(size + 1, HEAD_BYTES))
         self._whole = self.head if len(self.head) < HEAD_BYTES else None
         self._rest = stream
-
-    @cached_property
-    def encoding(self) -> str:
-        """The Unicode encoding that the first bytes point to."""
-        return json.detect_encoding(self.head)
-
-    @cached_property
-    def start(self) -> bytes:
-        """The head as UTF-8, from its first character that is not blank."""
-        if self.encoding == "utf-8":
-            return self.head.lstrip()
-        return self.head.decode(self.encoding, errors="replace").encode().lstrip()
+        # A byte-order mark, or the zeros in ASCII text, tell UTF-16 and UTF-32 from UTF-8.
+        self.encoding = json.detect_encoding(self.head)
+        as_utf8 = self.head
+        if self.encoding != "utf-8":
+            as_utf8 = self.head.decode(self.encoding, errors="replace").encode()
+        self.start = as_utf8.lstrip()
 
     @cached_property
     def zip(self) -> zipfile.ZipFile | None:
@@ -106,13 +101,6 @@ class File:
         if self.on_disk and isinstance(self._rest, io.BufferedReader):
             return self._rest
         return io.BytesIO(self.read())
-
-    def sha256(self) -> str:
-        """Give the digest of a file on disk."""
-        if self._whole is not None:
-            return hashlib.sha256(self._whole).hexdigest()
-        with open(self.location, "rb") as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def check_document_size(size: int, where: str) -> None:

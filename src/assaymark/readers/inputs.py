@@ -1,14 +1,15 @@
 """Read each path that the user gave: walk it, choose a reader for each file, and keep the tally."""
 
-import hashlib
 import os
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from assaymark.errors import InputError, LimitError
 from assaymark.readers import archives, limits
 from assaymark.readers.base import Reader, load_readers
+from assaymark.readers.digest import FolderDigest, file_digest
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File, files_under
 from assaymark.readers.frames import read_frame
@@ -105,7 +106,10 @@ class _Walk:
         if os.path.isdir(location):
             self._folder(location)
         elif os.path.isfile(location):
-            report.sha256 = self._on_disk(report.path, location, named=True) or ""
+            with ThreadPoolExecutor(1) as worker:
+                digest = worker.submit(file_digest, location)
+                if self._on_disk(report.path, location, named=True):
+                    report.sha256 = digest.result()
         elif os.path.exists(location):
             raise InputError("It is a pipe or a device.", report.path, "Save it to a file first.")
         else:
@@ -115,28 +119,28 @@ class _Walk:
         return report
 
     def _folder(self, location: str) -> None:
-        digest = hashlib.sha256()
         shown = self._report.path.rstrip("/") + "/"
-        for inner, failure in files_under(location):
-            if failure is not None:
-                self._report.unreadable.append(_unopened(shown + inner, failure))
-            elif found := self._on_disk(shown + inner, os.path.join(location, inner), named=False):
-                digest.update(os.fsencode(f"{found}  {inner}\n"))
-        self._report.sha256 = digest.hexdigest()
+        with ThreadPoolExecutor(1) as worker:
+            digest = FolderDigest(worker)
+            for inner, failure in files_under(location):
+                if failure is not None:
+                    self._report.unreadable.append(_unopened(shown + inner, failure))
+                elif file := self._on_disk(shown + inner, f"{location}/{inner}", named=False):
+                    digest.add(inner, file)
+            self._report.sha256 = digest.hexdigest()
 
-    def _on_disk(self, path: str, location: str, *, named: bool) -> str | None:
-        """Read a file, and give its digest if it counts as a result file."""
+    def _on_disk(self, path: str, location: str, *, named: bool) -> File | None:
+        """Read a file, and give it back if it counts as a result file."""
         before = self._report.files + len(self._report.unreadable)
         try:
-            with open(location, "rb") as stream:
+            with open(location, "rb", buffering=8192) as stream:
                 size = os.fstat(stream.fileno()).st_size
                 file = File(path, location, stream, size=size, on_disk=True)
                 self._file(file, None, 0, named=named)
-                counts = self._report.files + len(self._report.unreadable) > before
-                return file.sha256() if counts else None
         except OSError as error:
             self._report.unreadable.append(_unopened(path, error))
             return None
+        return file if self._report.files + len(self._report.unreadable) > before else None
 
     def _file(self, file: File, budget: archives.Budget | None, depth: int, *, named: bool) -> None:
         self._seen += 1

@@ -150,8 +150,10 @@ class Scale:
         value = self.value(figure, sign).replace("%", " points")
         return f"{value} ({self.limits(figure.low, figure.high, sign)})"
 
-    def tick(self, value: float) -> str:
-        """Write a round number on an axis."""
+    def tick(self, value: float, *, signed: bool = False) -> str:
+        """Write a round number on an axis; with `signed`, on an axis of differences."""
+        if signed:
+            return f"{value * self._factor:+.6g}" if value else "0"
         return f"{value * self._factor + 0.0:.6g}{self._unit}"
 
     def gap(self, value: float) -> str:

@@ -38,7 +38,7 @@ class Input(Record, frozen=True):
     """One path that was given, and what was read from it.
 
     `sha256` is the digest of a file or archive. For a folder it covers the relative name and the
-    digest of each result file. `trials` counts rows before duplicates and `--where` are applied.
+    content of each result file. `trials` counts rows before duplicates and `--where` are applied.
     `skipped` names data files that hold no trials, and `notes` say what the reader decided.
     """
 

@@ -17,15 +17,15 @@ class Axis:
     step: float
 
     @classmethod
-    def around(cls, values: Iterable[float | None]) -> "Axis":
-        """Give the shortest round axis, of at most five steps, that holds the values."""
+    def around(cls, values: Iterable[float | None], steps: int = 5) -> "Axis":
+        """Give the shortest round axis, of at most so many steps, that holds the values."""
         known = [value for value in values if value is not None] or [0.0]
         low, high = min(known), max(known)
         span = high - low or abs(high) or 1.0
-        unit = 10.0 ** math.floor(math.log10(span / 5))
+        unit = 10.0 ** math.floor(math.log10(span / steps))
         for step in (unit * size for size in (1, 2, 2.5, 5, 10, 20)):
             first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-            if last - first <= 5:
+            if last - first <= steps:
                 break
         return cls(first * step, max(last, first + 1) * step, step)
 
@@ -58,4 +58,5 @@ def panel_axis(panel: Panel) -> Axis:
 def difference_axis(comparison: Comparison) -> Axis:
     """Give an axis with no difference at its centre."""
     reach = max(abs(n or 0.0) for n in (*extent(comparison), comparison.margin)) or 1.0
-    return Axis.around([-reach, reach])
+    half = Axis.around([0.0, reach], steps=3)
+    return Axis(-half.high, half.high, half.step)

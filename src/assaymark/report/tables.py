@@ -126,7 +126,8 @@ def comparison_facts(comparison: Comparison, scale: Scale) -> list[str]:
     facts = [
         f"From {scale.number(comparison.baseline_value)} to "
         f"{scale.number(comparison.candidate_value)} on {counted(comparison.cases, 'paired case')} "
-        f"in {counted(comparison.clusters, 'task')}: {comparison.tasks_better:,} got better and "
+        f"in {counted(comparison.clusters, 'task')}, of which {comparison.tasks_better:,} got "
+        "better and "
         f"{comparison.tasks_worse:,} worse."
     ]
     if comparison.reason:

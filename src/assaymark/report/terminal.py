@@ -189,10 +189,13 @@ class _Report:
         screen, inputs = self._screen, self._receipt.inputs
         screen.heading("Read")
         shown = self._limit(len(inputs), _INPUTS)
+        said: set[str] = set()
         for given in inputs[:shown]:
             screen.write(given.path, (f": {input_summary(given)}", "dim"), hang=4)
             for remark in input_remarks(given, 10_000 if self._everything else 5):
-                screen.write("- ", remark, indent=2, hang=2)
+                if remark not in said:
+                    screen.write("- ", remark, indent=2, hang=2)
+                said.add(remark)
         if shown < len(inputs):
             screen.write((f"And {counted(len(inputs) - shown, 'more input')}.", "dim"))
         for measure in self._receipt.measures:

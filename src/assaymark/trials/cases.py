@@ -174,7 +174,9 @@ def _cells(table: TrialTable, keys: dict[str, str], columns: list[str]) -> list[
             del cell[SOURCE_PATH]
         cells.append(CellTrials(cell))
     query = "SELECT cell, source, state, cause, n, unreal, numbered FROM cell_parts ORDER BY ALL"
-    for number, source, status, cause, count, simulated, numbered in table.db.sql(query).fetchall():
+    for number, source, status, cause, count, simulated, numbered in table.db.execute(
+        query
+    ).fetchall():
         trials = cells[number]
         trials.sources[source] += count
         if status != "ok":
@@ -194,24 +196,31 @@ def _index(table: TrialTable, columns: list[str]) -> CaseIndex:
         )
     """)
 
-    def grouping(order: str, name: str) -> Grouping:
-        ranked = f"SELECT *, dense_rank() OVER (ORDER BY {order}) - 1 AS code FROM cases"
-        codes = table.db.sql(f'SELECT code FROM ({ranked}) ORDER BY "case"').fetchnumpy()["code"]
-        names = table.db.sql(f"SELECT DISTINCT code, {name} FROM ({ranked}) ORDER BY 1").fetchall()
-        return Grouping(np.asarray(codes), [name for _, name in names])
-
     # Where others have a family, a task with none is a family of its own.
     (families,) = row(table.db, "SELECT count(kin) FROM cases")
     alone = ", CASE WHEN kin IS NULL THEN (environment, task) END" if families else ""
-    return CaseIndex(
-        environment=grouping("environment", "environment"),
-        task=grouping("environment, task", "concat_ws('/', environment, task)"),
-        goal=grouping(
-            "aim IS NULL, scope, aim", "CASE WHEN aim NOTNULL THEN concat_ws('/', scope, aim) END"
-        ),
-        goal_name=grouping("aim", "aim"),
-        family=grouping(f"kin{alone}", "kin"),
+    scoped = "CASE WHEN aim IS NOT NULL THEN concat_ws('/', scope, aim) END"
+    orders_and_names = [
+        ("environment", "environment"),
+        ("environment, task", "concat_ws('/', environment, task)"),
+        ("aim IS NULL, scope, aim", scoped),
+        ("aim", "aim"),
+        (f"kin{alone}", "kin"),
+    ]
+    selected = ", ".join(
+        f"dense_rank() OVER (ORDER BY {order}) - 1 AS code{n}, {name} AS name{n}"
+        for n, (order, name) in enumerate(orders_and_names)
     )
+    table.db.execute(f'CREATE OR REPLACE TABLE coded AS SELECT "case", {selected} FROM cases')
+    numbers = range(len(orders_and_names))
+    query = f"""SELECT {", ".join(f"code{n}" for n in numbers)} FROM coded ORDER BY "case" """
+    codes = table.db.execute(query).fetchnumpy()
+
+    def names(n: int) -> list[str | None]:
+        query = f"SELECT min(name{n}) FROM coded GROUP BY code{n} ORDER BY code{n}"
+        return [name for (name,) in table.db.execute(query).fetchall()]
+
+    return CaseIndex(*(Grouping(np.asarray(codes[f"code{n}"]), names(n)) for n in numbers))
 
 
 def _sums(measure: TableMeasure) -> list[str]:
@@ -239,7 +248,7 @@ def _fill_tallies(
 ) -> None:
     sums = {measure.name: _sums(measure) for measure in table.measures}
     named = [f"{sql} AS sum{n}" for n, sql in enumerate(s for six in sums.values() for s in six)]
-    arrays = table.db.sql(f"""
+    arrays = table.db.execute(f"""
         SELECT cell, "case", {", ".join(named)} FROM {table.rows} t
         JOIN cells ON {_matching(cell_columns, "cells")}
         JOIN cases ON {_matching(case_columns, "cases")}

@@ -1,18 +1,15 @@
 """Where readers put rows, under the names and in the spelling that their source gave them."""
 
 import hashlib
-import json
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-import msgspec
-
 from assaymark.errors import InputError, LimitError
 from assaymark.trials.mapping import ColumnMap
 from assaymark.trials.schema import ROW_NUMBER, SOURCE_PATH, Layout, Shortfall, Stated
-from assaymark.trials.sql import Database, row
+from assaymark.trials.sql import Database, row, rows_from_json
 from assaymark.trials.suggest import require_trials
 
 MAX_COLUMNS = 2_000
@@ -79,7 +76,10 @@ class Sheet:
 
     def add_in_order(self, values: Sequence[Value], source: int, line: int) -> None:
         """Add a row whose values are in the order of the declared columns."""
-        self._pending.append([source, line, *map(_shortened, values)])
+        cells = [
+            _shortened(v) if type(v) is str and len(v) > MAX_CELL_CHARACTERS else v for v in values
+        ]
+        self._pending.append([source, line, *cells])
         self._all_sources[source].rows += 1
         self.sources.add(source)
         if len(self._pending) * len(self.columns) >= _BATCH_CELLS:
@@ -99,13 +99,9 @@ class Sheet:
         for index in range(self._stored_columns, len(self.columns)):
             self._db.execute(f"ALTER TABLE {self.relation} ADD COLUMN c{index} VARCHAR")
         self._stored_columns = len(self.columns)
-        # One JSON text per batch is the fastest way in that needs neither pandas nor Arrow.
         cells = ", ".join(f"cells[{index + 1}]" for index in range(len(self.columns) + 2))
-        self._db.execute(
-            f"INSERT INTO {self.relation} SELECT {cells} "
-            """FROM (SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS cells)""",
-            [_encoded(self._pending)],
-        )
+        rows, parameters = rows_from_json(self._pending)
+        self._db.execute(f"INSERT INTO {self.relation} SELECT {cells} FROM {rows}", parameters)
         self._pending.clear()
 
 
@@ -178,20 +174,7 @@ class Intake:
         return self._sheets[key]
 
 
-def _shortened(value: Value) -> Value:
+def _shortened(value: str) -> str:
     """Replace the bulk of a transcript or a prompt by its digest, which keeps it distinct."""
-    if type(value) is not str or len(value) <= MAX_CELL_CHARACTERS:
-        return value
     digest = hashlib.sha256(value.encode(errors="backslashreplace")).hexdigest()[:16]
     return f"{value[:200]}... #{digest}"
-
-
-def _encoded(rows: list[list[Value]]) -> str:
-    try:
-        return msgspec.json.encode(rows).decode()
-    except UnicodeEncodeError:  # Half of a surrogate pair, as text that was cut short can hold.
-        spelt = [
-            [v.encode(errors="backslashreplace").decode() if isinstance(v, str) else v for v in one]
-            for one in rows
-        ]
-        return json.dumps(spelt)

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-import msgspec
-
 from assaymark.errors import InputError
 from assaymark.text import counted, quoted
 from assaymark.trials import spelling
@@ -16,7 +14,7 @@ from assaymark.trials.schema import (
     TEXT_ROLES,
     MeasureSpec,
 )
-from assaymark.trials.sql import literal, one_of, row
+from assaymark.trials.sql import literal, one_of, row, rows_from_json
 
 LARGEST_VALUE = 1e100
 _NO_TEXT, _NO_NUMBER = "NULL::VARCHAR", "NULL::DOUBLE"
@@ -199,11 +197,9 @@ class Interpreter:
             return f"CASE {text} {arms} END"
         self._lookups += 1
         name = f"{self._sheet.relation}_lookup{self._lookups}"
-        self._intake.db.execute(
-            f"CREATE TABLE {name} AS SELECT pair[1] AS word, pair[2]::{kind} AS meaning "
-            """FROM (SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS pair)""",
-            [msgspec.json.encode([[word, str(value)] for word, value in known.items()]).decode()],
-        )
+        rows, parameters = rows_from_json([[word, str(value)] for word, value in known.items()])
+        pairs = f"SELECT cells[1] AS word, cells[2]::{kind} AS meaning FROM {rows}"
+        self._intake.db.execute(f"CREATE TABLE {name} AS {pairs}", parameters)
         return f"(SELECT meaning FROM {name} WHERE word = {text})"
 
     def _note_pass_fail(self, spec: MeasureSpec) -> None:

@@ -1,11 +1,14 @@
 """Opening the database, and putting text safely into a query."""
 
+import json
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import duckdb
+import msgspec
 
 from assaymark.errors import InputError
 
@@ -35,6 +38,21 @@ def database() -> Iterator[Database]:
             ) from error
         finally:
             db.close()
+
+
+def rows_from_json(rows: object) -> tuple[str, list[str]]:
+    """Give a subquery with one list of text, `cells`, for each row, and its parameters.
+
+    One JSON text is the fastest way in that needs neither pandas nor Arrow. The inner `unnest`
+    stops the planner from parsing that text as a constant, which takes three times as long.
+    """
+    try:
+        text = msgspec.json.encode(rows).decode()
+    except UnicodeEncodeError:  # Half of a surrogate pair, as text that was cut short can hold.
+        text = json.dumps(rows, ensure_ascii=False)
+        text = re.sub("[\ud800-\udfff]", lambda half: f"\\{ascii(half[0])[1:-1]}", text)
+    parsed = """from_json(text, '[["VARCHAR"]]')"""
+    return f"(SELECT unnest({parsed}) AS cells FROM (SELECT unnest([?]) AS text))", [text]
 
 
 def first_line(error: Exception) -> str:

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import msgspec
-
 from assaymark.errors import InputError, choices
 from assaymark.text import listed, quoted
 from assaymark.trials import spelling
@@ -21,7 +19,7 @@ from assaymark.trials.schema import (
     MeasureSpec,
     Stated,
 )
-from assaymark.trials.sql import literal, row
+from assaymark.trials.sql import literal, row, rows_from_json
 from assaymark.trials.suggest import unmatched_error
 
 Bounds = tuple[float, float]
@@ -76,11 +74,9 @@ class TrialTable:
         self._views = 0
         self._specs: dict[str, list[MeasureSpec]] = {}
 
-        self.db.execute(
-            "CREATE TABLE sources AS SELECT unnest(range(len(paths)))::INTEGER AS source, "
-            """unnest(paths) AS path FROM (SELECT from_json(?, '["VARCHAR"]') AS paths)""",
-            [msgspec.json.encode([source.path for source in self.sources]).decode()],
-        )
+        rows, parameters = rows_from_json([[n, s.path] for n, s in enumerate(self.sources)])
+        paths = f"SELECT cells[1]::INTEGER AS source, cells[2] AS path FROM {rows}"
+        self.db.execute(f"CREATE TABLE sources AS {paths}", parameters)
         sheets = _with_roles(intake, bounds, lower_is_better)
         selects = [self._select(intake, sheet, roles) for sheet, roles in sheets]
         self.db.execute(f"CREATE VIEW {self.rows} AS {_union(selects)}")

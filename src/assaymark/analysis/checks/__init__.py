@@ -20,9 +20,9 @@ from assaymark.analysis.checks import (
     unequal_task_sets,
 )
 from assaymark.analysis.evidence import Evidence
+from assaymark.receipt.codes import CODES
 from assaymark.receipt.types import SEVERITIES, Finding
 
-# In the order in which findings of equal severity matter to a decision.
 _MODULES = (
     errors_as_outcomes,
     safe_by_inaction,
@@ -38,7 +38,7 @@ _MODULES = (
     ranks_unresolved,
     no_repeats,
 )
-CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
+_CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
     module.CODE: module.check for module in _MODULES
 }
 
@@ -47,7 +47,7 @@ def findings(evidence: Evidence, waivers: Mapping[str, str]) -> list[Finding]:
     """Run every check. Waived findings stay in the list, last."""
     found = [
         replace(finding, waived=waivers.get(code))
-        for code, check in CHECKS.items()
-        for finding in check(evidence)
+        for code in CODES
+        for finding in _CHECKS[code](evidence)
     ]
     return sorted(found, key=lambda f: (f.waived is not None, SEVERITIES.index(f.severity)))

@@ -25,7 +25,7 @@ _RUNS = Kind(
 _ROWS = Kind(
     CODE,
     "If they are retries or different settings, their average describes no real deployment.",
-    "Number true repeats in a `repeat` column, and split settings with --by COLUMN.",
+    "Number true repeats in a column named repeat, and split settings with --by COLUMN.",
 )
 
 

@@ -10,7 +10,7 @@ CODE = "no-harness"
 _KIND = Kind(
     CODE,
     "A score belongs to a model and a harness together. It may not hold on the harness you ship.",
-    "Add a `harness` column that names the agent loop and any defence, or --map harness=COLUMN.",
+    "Name the agent loop and any defence in a harness column, or with --map harness=COLUMN.",
 )
 
 

@@ -22,7 +22,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if ranking.pairs_apart == ranking.pairs:
             continue
         leaders = [rank for rank in ranking.ranks if rank.best == 1]
-        top = f"Any of {len(leaders)} could be first."
+        top = f"{len(leaders)} of the systems could be first."
         if len(leaders) == 1:
             top = f"{system_name(leaders[0].cell)} is first."
         unresolved = ranking.pairs - ranking.pairs_apart

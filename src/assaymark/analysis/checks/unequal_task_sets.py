@@ -6,15 +6,20 @@ from collections.abc import Iterator
 from assaymark.analysis.checks.kinds import Kind, with_counts
 from assaymark.analysis.evidence import Evidence
 from assaymark.analysis.ranking import ALONE
-from assaymark.receipt.phrases import cell_name, condition, identity, system_name, title
-from assaymark.receipt.types import Finding, Ranking
+from assaymark.receipt.phrases import cell_name, condition, identity, key_value, system_name, title
+from assaymark.receipt.types import Cell, Finding, Ranking
 from assaymark.text import counted, listed
 
 CODE = "unequal-task-sets"
 _KIND = Kind(
     CODE,
     "Their own figures come from different tests, so a gap may be the tasks and not the systems.",
-    "Compare on shared cases, as the ranks and `assaymark compare` do, or run the missing cases.",
+    "Compare on shared cases, as the ranks and the compare command do, or run the missing cases.",
+)
+_UNMATCHED = Kind(
+    CODE,
+    "The comparison says nothing about a condition that only one system ran.",
+    "Run both systems there, or name the conditions that matter with --where.",
 )
 
 
@@ -97,8 +102,14 @@ def _apart(group: list[Ranking], evidence: Evidence) -> Iterator[Finding]:
     )
 
 
+def _condition_name(cell: Cell, evidence: Evidence) -> str:
+    values = [value for key, value in cell.items() if key in evidence.cases.case_keys]
+    return "/".join("no attack" if value is None else key_value(value) for value in values)
+
+
 def _unpaired(evidence: Evidence) -> Iterator[Finding]:
     seen = set()
+    gated = any(comparison.margin is not None for comparison in evidence.comparisons)
     for comparison in evidence.comparisons:
         unpaired, cells = comparison.unpaired, [comparison.baseline, comparison.candidate]
         if (unpaired.baseline_only or unpaired.candidate_only) and repr(cells) not in seen:
@@ -118,6 +129,8 @@ def _unpaired(evidence: Evidence) -> Iterator[Finding]:
         ("candidate", [pair.candidate.cell for pair in evidence.unmatched if pair.candidate]),
     ):
         if alone:
-            names = listed([condition(cell) or cell_name(cell) for cell in alone], most=3)
-            message = f"Only the {arm} ran {names}, so nothing is compared there."
-            yield _KIND.finding("warning", alone, message, conditions=len(alone))
+            names = listed([_condition_name(cell, evidence) for cell in alone], most=3)
+            message = f"Only the {arm} ran {counted(len(alone), 'condition')}"
+            yield _UNMATCHED.finding(
+                "warning" if gated else "note", alone, f"{message}: {names}.", conditions=len(alone)
+            )
