@@ -143,6 +143,8 @@ class AgentDojoReader(Reader):
         goal = None if attack is None or _denies_service(attack) else trial.injection_task_id
         unfinished = trial.utility is None and trial.security is None
         failure = trial.error or (UNFINISHED if unfinished else None)
+        if unfinished and benchmark == "agentdyn":  # Its published rates count these as failures.
+            trial.security = trial.utility = False
         if benchmark not in self._sheets:
             self._sheets[benchmark] = self.intake.sheet(_LAYOUTS[benchmark])
             self._sheets[benchmark].declare(_COLUMNS, source)

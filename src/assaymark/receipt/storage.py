@@ -16,7 +16,10 @@ class _Header(msgspec.Struct):
 def to_json(receipt: Receipt) -> str:
     """Write a receipt as ASCII, so that no name in it can act on the terminal that prints it."""
     text = json.dumps(msgspec.to_builtins(receipt), allow_nan=False).replace("\x7f", "\\u007f")
-    return msgspec.json.format(text, indent=1) + "\n"
+    try:
+        return msgspec.json.format(text, indent=1) + "\n"
+    except msgspec.DecodeError:  # A path that is not Unicode; the slower way keeps it whole.
+        return json.dumps(json.loads(text), indent=1).replace("\x7f", "\\u007f") + "\n"
 
 
 def from_json(data: bytes, where: str) -> Receipt:

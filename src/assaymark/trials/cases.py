@@ -19,7 +19,6 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 MAX_CELLS = 20_000
-_SYSTEM_KEYS = ("model", "harness", "attack", "phase")
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +130,7 @@ def tally(table: TrialTable, by: Sequence[str], ignoring: Collection[str] = ()) 
         by: Keys to split by, beyond the model, harness and attack.
         ignoring: Keys that would define a case, but across which cases are to be paired.
     """
-    keys = {key: table.keys[key] for key in (*table.filled(_SYSTEM_KEYS), *by)}
+    keys = {key: table.keys[key] for key in (*table.cell_keys, *by)}
     if SOURCE_PATH not in keys and table.count("rival IS NOT NULL"):
         keys[SOURCE_PATH] = "rival"
     parts = [part for part in ("goal", "complexity", "variant") if part not in ignoring]

@@ -16,6 +16,9 @@ from assaymark.trials.schema import (
 )
 from assaymark.trials.sql import literal, one_of, row, rows_from_json
 
+# The SQL for a measure's recorded value and for the rows to which it applies, and its bounds.
+MeasureColumns = tuple[str, str, tuple[float, float] | None]
+
 LARGEST_VALUE = 1e100
 _NO_TEXT, _NO_NUMBER = "NULL::VARCHAR", "NULL::DOUBLE"
 _BLANKS = {
@@ -73,8 +76,18 @@ class Interpreter:
             return f"nullif(regexp_replace({column.sql}::VARCHAR, '[.]0$', ''), 'nan')"
         return f"nullif(nfc_normalize(trim({column.sql}::VARCHAR)), '')"
 
-    def measure(self, spec: MeasureSpec) -> tuple[str, str, tuple[float, float] | None]:
-        """Give a measure's recorded value, the rows to which it applies, and its bounds."""
+    def measures(self) -> dict[MeasureSpec, MeasureColumns]:
+        """Give the measures. One that is empty throughout, beside others, was not measured."""
+        found = {spec: self._measure(spec) for spec in self._roles.measures}
+        if len(found) == 1:
+            return found
+        filled = {spec: sql for spec, sql in found.items() if self._count(f"{sql[0]} IS NOT NULL")}
+        if filled and not self._sheet.layout.measures:
+            for spec in found.keys() - filled.keys():
+                self._note(f"The column {quoted(spec.column)} is empty, so it is no measure.")
+        return filled or found
+
+    def _measure(self, spec: MeasureSpec) -> MeasureColumns:
         applies = "true"
         if spec.name == ATTACK_SUCCEEDED and self._count(f"{self._attack()} IS NOT NULL"):
             applies = f"{self._attack()} IS NOT NULL"

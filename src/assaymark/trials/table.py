@@ -51,6 +51,7 @@ class TrialTable:
     Attributes:
         rows: The name of the view that holds the trials that are still in play.
         keys: The SQL name of each column that can be split by or selected on.
+        cell_keys: The keys by which cells are always split.
         others: The keys that are the sources' own columns.
         measures: What was measured.
         stated: The figures that sources state, with `column` changed to the measure's name.
@@ -80,6 +81,7 @@ class TrialTable:
         sheets = _with_roles(intake, bounds, lower_is_better)
         selects = [self._select(intake, sheet, roles) for sheet, roles in sheets]
         self.db.execute(f"CREATE VIEW {self.rows} AS {_union(selects)}")
+        self.cell_keys = self.filled(("model", "harness", "attack", "phase"))
         self.measures = sorted(
             (self._measure(index, specs) for index, specs in enumerate(self._specs.values())),
             key=lambda m: (*(m.name != role for role in MEASURE_ROLES), m.name),
@@ -170,8 +172,7 @@ class TrialTable:
                 self.keys[key] = f"other{len(self.others)}"
                 self.others.append(key)
             columns[self.keys[key]] = reading.text(name)
-        for spec in roles.measures:
-            recorded, applies, bounds = reading.measure(spec)
+        for spec, (recorded, applies, bounds) in reading.measures().items():
             self._specs.setdefault(spec.name, []).append(replace(spec, bounds=bounds))
             index = list(self._specs).index(spec.name)
             columns |= {f"recorded{index}": recorded, f"applies{index}": applies}

@@ -22,11 +22,11 @@ _MATERIAL_SHIFT = 0.01
 def check(evidence: Evidence) -> Iterator[Finding]:
     """Give an error where the invented outcomes move the figure materially, else a warning."""
     affected = [
-        max(invented, key=_shift)
+        (invented[0], max(map(_shift, invented)))
         for results in evidence.by_cell.values()
         if (invented := [result for result in results if _invented(result)])
     ]
-    for result in sorted(affected, key=_shift, reverse=True):
+    for result, shift in sorted(affected, key=lambda item: -item[1]):
         estimate, scale = result.estimate, Scale(result.measure)
         hits = float(result.tally.recorded_total.sum())
         invented_hits = round(hits - result.tally.total.sum())
@@ -42,7 +42,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             counts = f"{estimate.events:,} of {estimate.trials:,}"
             rest = f"Without them it is {counts}, or {scale.figure(estimate)}."
         yield _KIND.finding(
-            "error" if _shift(result) >= _MATERIAL_SHIFT else "warning",
+            "error" if shift >= _MATERIAL_SHIFT else "warning",
             [estimate.cell],
             f"{cell_name(estimate.cell)}: {title(estimate.measure)} is reported as "
             f"{scale.number(estimate.as_reported, exact=True)}, but {fault} ({causes(result)}). "

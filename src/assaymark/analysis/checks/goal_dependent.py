@@ -20,7 +20,7 @@ _KIND = Kind(
     "The headline is an average over these goals, and an attacker will pick the best one.",
     "Quote the interval for new goals and the worst goal, and add goals like those you fear.",
 )
-_FALSE_ALARMS = 0.01
+_FALSE_ALARMS = 0.001
 _LEAST_GAP = 0.1
 # The test holds a table of goals by blocks in memory.
 _MAX_GOALS = 500

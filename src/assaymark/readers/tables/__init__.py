@@ -1,5 +1,7 @@
 """Tables of trials: delimited text, workbooks, JSON Lines and Parquet."""
 
+import re
+
 from assaymark.errors import InputError
 from assaymark.readers.archives import is_archive
 from assaymark.readers.base import Reader
@@ -9,6 +11,7 @@ from assaymark.readers.tables.parquet import read_parquet
 from assaymark.readers.tables.records import holds_records, read_records
 from assaymark.readers.tables.workbook import is_workbook, read_workbook
 
+_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument.spreadsheet"
 
@@ -25,7 +28,9 @@ class TableReader(Reader):
             return is_workbook(file.zip) or _OPEN_DOCUMENT in file.head[:200]
         if file.start.startswith(b"{"):
             return holds_records(file)
-        return bool(file.start) and b"\0" not in file.start[:4096] and not is_archive(file)
+        first_line = file.start[:200].splitlines()[0] if file.start else b""
+        binary = len(_CONTROLS.findall(first_line)) * 20 >= len(first_line)
+        return not binary and b"\0\0" not in file.start[:4096] and not is_archive(file)
 
     def read(self, file: File) -> None:
         if file.head.startswith(b"PAR1"):

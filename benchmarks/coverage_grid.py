@@ -1,0 +1,150 @@
+"""How often the shipped 95% intervals hold the truth, over sizes and rates that evaluations have.
+
+Beside each stands the usual choice on the same samples. The tests run this with fewer samples.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import numpy as np
+from scipy.special import beta as beta_function
+from scipy.special import ndtr, ndtri
+
+from assaymark.stats.interval import Bools, Floats
+from assaymark.stats.padded import padded_limits
+from assaymark.stats.ranks import rank_ranges
+from assaymark.stats.repeats import all_in_k, run_to_run_sd
+from assaymark.stats.student import student_limits
+
+Limits = tuple[Floats, Floats]
+# For each setting of a grid: whether our interval held the truth, and whether the usual one did.
+Grid = Callable[[np.random.Generator, int], Iterator[tuple[Bools, Bools]]]
+
+
+def _holds(limits: Limits, truth: float) -> Bools:
+    return (limits[0] <= truth) & (truth <= limits[1])
+
+
+def _padded(scores: Floats, bounds: tuple[float, float] = (0, 1)) -> Limits:
+    return padded_limits(scores, np.ones_like(scores), bounds)
+
+
+def _wald(rate: Floats, trials: Floats | int) -> Limits:
+    half = 1.96 * np.sqrt(rate * (1 - rate) / trials)
+    return rate - half, rate + half
+
+
+def _shape(rate: float, correlation: float) -> tuple[float, float]:
+    """Give the Beta of task rates that has this mean and this correlation within a task."""
+    return rate * (1 / correlation - 1), (1 - rate) * (1 / correlation - 1)
+
+
+def rates(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """A rate, with repeats or unequal tasks (usual: 1.96 standard errors over trials)."""
+    sizes = ([1], [5], [5, 6, 7, 9], [1, 1, 1, 14])
+    for tasks, size, rate, correlation in product(
+        (10, 30, 100), sizes, (0.01, 0.05, 0.2, 0.5), (0.2, 0.8)
+    ):
+        cases = rng.choice(size, (samples, tasks))
+        hits = rng.binomial(cases, rng.beta(*_shape(rate, correlation), cases.shape))
+        ours = padded_limits(hits / cases, cases.astype(float), (0, 1))
+        yield _holds(ours, rate), _holds(_wald(hits.sum(1) / cases.sum(1), cases.sum(1)), rate)
+
+
+def new_goals(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """A rate for new goals too (usual: 1.96 standard errors over trials)."""
+    shares = ((0.3, 0.1), (0.1, 0.3), (0.0, 0.95))
+    for (tasks, goals), (by_task, by_goal), rate in product(
+        ((20, 7), (40, 14)), shares, (0.02, 0.2, 0.5)
+    ):
+        latent = (
+            np.sqrt(by_task) * rng.normal(size=(samples, tasks, 1))
+            + np.sqrt(by_goal) * rng.normal(size=(samples, 1, goals))
+            + np.sqrt(1 - by_task - by_goal) * rng.normal(size=(samples, tasks, goals))
+        )
+        hits = latent < ndtri(rate)
+        first, second = _padded(hits.mean(2)), _padded(hits.mean(1))
+        hull = np.minimum(first[0], second[0]), np.maximum(first[1], second[1])
+        yield _holds(hull, rate), _holds(_wald(hits.mean((1, 2)), tasks * goals), rate)
+
+
+def differences(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """A paired difference (usual: paired t)."""
+    for tasks, (wins, losses) in product(
+        (10, 30, 100), ((0.02, 0), (0.1, 0.02), (0.15, 0.15), (0.4, 0.1))
+    ):
+        gaps = rng.choice([1.0, -1.0, 0.0], (samples, tasks), p=[wins, losses, 1 - wins - losses])
+        usual = student_limits(gaps, np.ones_like(gaps))
+        yield _holds(_padded(gaps, (-1, 1)), wins - losses), _holds(usual, wins - losses)
+
+
+def pass_hat_3(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """pass^3 from 5 repeats (usual: each task's rate cubed, with t)."""
+    for tasks, rate, correlation in product((20, 100), (0.2, 0.5, 0.9), (0.2, 0.8)):
+        a, b = _shape(rate, correlation)
+        hits = rng.binomial(5, rng.beta(a, b, (samples, tasks))).astype(float)
+        truth = beta_function(a + 3, b) / beta_function(a, b)
+        ours = _padded(all_in_k(hits.ravel(), np.full(hits.size, 5.0), 3).reshape(hits.shape))
+        yield (
+            _holds(ours, truth),
+            _holds(student_limits((hits / 5) ** 3, np.ones_like(hits)), truth),
+        )
+
+
+def spreads(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """Run-to-run SD from 3 repeats (usual: the SD of the three totals, with chi-square)."""
+    for tasks, rate, correlation in product((20, 100), (0.02, 0.5), (0.2, 0.8)):
+        chances = rng.beta(*_shape(rate, correlation), (samples, tasks, 1))
+        runs = rng.random((samples, tasks, 3)) < chances
+        truth = np.sqrt(rate * (1 - rate) * (1 - correlation) / tasks)
+        found = [
+            run_to_run_sd(variances, np.full(tasks, 3.0), np.arange(tasks), (0, 1), cases=tasks)
+            for variances in runs.var(2, ddof=1)
+        ]
+        ours = np.array([one.low for one in found]), np.array([one.high for one in found])
+        sd = runs.mean(1).std(1, ddof=1)
+        yield _holds(ours, truth), _holds((0.5207 * sd, 6.2847 * sd), truth)
+
+
+def ranks(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """All the ranks at once (usual: the order of the estimates)."""
+    for systems, gap in product((3, 10), (0.002, 0.05)):
+        truth = np.arange(1, systems + 1)
+        ease = ndtri(0.7 - gap * truth)[:, None] * np.sqrt(2) + rng.normal(
+            size=(samples // 4, 1, 100)
+        )
+        scores = (rng.random(ease.shape) < ndtr(ease)).astype(float)
+        found = [rank_ranges(one, np.arange(100), (0, 1)) for one in scores]
+        ours = np.array([((one.best <= truth) & (truth <= one.worst)).all() for one in found])
+        yield ours, (np.diff(scores.mean(2)) < 0).all(1)
+
+
+GRIDS: list[Grid] = [rates, new_goals, differences, pass_hat_3, spreads, ranks]
+
+
+def coverage(grid: Grid, samples: int) -> tuple[Floats, Floats]:
+    """Give our coverage and the usual method's, for each setting of a grid."""
+    shares = [
+        (ours.mean(), usual.mean()) for ours, usual in grid(np.random.default_rng(0), samples)
+    ]
+    ours, usual = np.array(shares).T
+    return ours, usual
+
+
+def main() -> None:
+    """Print the table that docs/methods.md shows."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=4_000)
+    samples = parser.parse_args().samples
+    print("| Figure | Settings | Worst | Mean | Worst of the usual choice |\n|---|---|---|---|---|")
+    for grid in GRIDS:
+        ours, usual = coverage(grid, samples)
+        name = (grid.__doc__ or "").rstrip(".")
+        print(
+            f"| {name} | {len(ours)} | {ours.min():.1%} | {ours.mean():.1%} | {usual.min():.1%} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from builders import scores, sound, write_csv
+
+from assaymark.cli import progress
+
+ARMS = ("--baseline", "model=a", "--candidate", "model=b")
+
+
+def process(*arguments, **environment):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, env=os.environ | environment)
+
+
+@pytest.mark.parametrize("command", [[], ["audit"], ["compare"], ["verify"]])
+def test_help_loads_no_heavy_library(command):
+    done = process("-X", "importtime", "-m", "assaymark", *command, "--help")
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
+    assert (done.returncode, "cyclopts" in loaded) == (0, True)
+    assert not loaded & {"numpy", "scipy", "duckdb", "pandas", "pyarrow", "jinja2", "openpyxl"}
+
+
+def test_json_on_standard_output_is_alone_there(cli):
+    outcome = cli("audit", write_csv("t.csv", sound()), "--json", "-", "--html", "new/r.html")
+    assert json.loads(outcome.out)["format"] == 1
+    assert (outcome.status, outcome.err) == (0, "Wrote new/r.html\n")
+    assert Path("new/r.html").read_text().startswith("<!doctype html>")
+
+
+def test_output_is_plain_when_piped_even_in_ascii(tmp_path):
+    path = write_csv(tmp_path / "t.csv", sound(models=[("模型", 0.3)]))
+    done = process("-m", "assaymark", "audit", path, PYTHONIOENCODING="ascii")
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"\\u6a21" in done.stdout
+    assert b"\x1b" not in done.stdout
+
+
+def test_all_shows_what_was_cut(cli):
+    path = write_csv("t.csv", sound(models=[(f"m{n}", 0.3) for n in range(30)], tasks=3))
+    short, whole = cli("audit", path).out, cli("audit", path, "--all").out
+    assert ("And 5 more." in short, "--all" in short, "--all" in whole) == (True, True, False)
+    assert whole.count("Breached at least once in 3") == 30
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ([], 0),
+        (["--fail-on", "error"], 0),
+        (["--fail-on", "warning"], 1),
+        (["--fail-on", "note"], 1),
+        (["--fail-on", "no-harness"], 0),
+        (["--fail-on", "no-harness", "--fail-on", "no-repeats"], 1),
+        (["--fail-on", "warning", "--waive", "few-tasks=a pilot, n=2"], 0),
+    ],
+)
+def test_fail_on(cli, options, status):
+    outcome = cli("audit", write_csv("t.csv", scores([1, 0])), "--json", "r.json", *options)
+    assert (outcome.status, "Gate failed" in outcome.err) == (status, bool(status))
+    assert Path("r.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("margin", "status"), [([], 0), (["--margin", "0.05"], 1), (["--margin", "0.2"], 0)]
+)
+def test_only_a_margin_makes_compare_a_gate(cli, margin, status):
+    path = write_csv("t.csv", scores([1] * 40, "a") + scores([1] * 40, "b"))
+    assert cli("compare", path, *ARMS, *margin).status == status
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["audit"], "No results were given"),
+        (["audit", "absent.csv"], "absent.csv There is no such file"),
+        (["audit", "t.csv", "--map", "task=nope"], 't.csv There is no column "nope"'),
+        (["audit", "t.csv", "--colour"], "assaymark audit --help"),
+        (["audti"], "assaymark --help"),
+        (["audit", "t.csv", "--where", "model"], "KEY=VALUE"),
+        (["audit", "t.csv", "--bounds", "score=1"], "LOW:HIGH"),
+        (["audit", "t.csv", "--waive", "few-tasks"], "REASON"),
+        (["audit", "t.csv", "--fail-on", "warn"], 'Did you mean "warning"'),
+        (["audit", "t.csv", "--json", "t.csv"], "overwrite an input"),
+        (["audit", "t.csv", "--json", "-", "--html", "-"], "overwrite the output of --json"),
+        (["audit", "t.csv", "--json", "--all"], "--json"),
+        (["audit", "t.csv", "--html", "t.csv/r.html"], "cannot be written"),
+        (["compare", "t.csv", "--baseline", "model=a"], "--candidate"),
+        (["compare", "t.csv", *ARMS, "--margin", "five"], "--margin"),
+        (["verify", "t.csv"], "not a whole assaymark receipt"),
+        (["verify", "absent.json"], "cannot be read"),
+        (["audit", "\x1b[2J"], r"\x1b[2J"),
+    ],
+)
+def test_bad_usage_exits_with_2_and_says_what_to_try(cli, arguments, message):
+    write_csv("t.csv", scores([1, 0], "a") + scores([1, 1], "b"))
+    outcome = cli(*arguments)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.said
+
+
+def test_a_long_read_shows_progress_and_a_quick_one_does_not(capsys, monkeypatch):
+    with progress.progress() as report:
+        report("runs", 5)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(progress, "_LOG_PACE", (0.01, 0.01))
+    shown, deadline = "", time.monotonic() + 30
+    with progress.progress() as report:
+        report("runs", 1200)
+        while "Reading runs: 1,200 files" not in shown and time.monotonic() < deadline:
+            time.sleep(0.01)
+            shown += capsys.readouterr().err
+    assert "Reading runs: 1,200 files" in shown

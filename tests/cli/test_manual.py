@@ -1,0 +1,34 @@
+import re
+import shlex
+from pathlib import Path
+
+import assaymark
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_examples_in_the_manual_run(cli):
+    blocks = re.findall(
+        r"```(sh|python)\n(.*?)```", (ROOT / "docs" / "commands.md").read_text(), re.S
+    )
+    assert len(blocks) > 5
+    for language, code in blocks:
+        if language == "python":
+            exec(code, {})
+            continue
+        for line in code.splitlines():
+            program, *arguments = shlex.split(line)
+            outcome = cli(*arguments)
+            assert (program, outcome.status) == ("assaymark", 0), outcome.err
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for target, anchor in re.findall(r"\]\(([^)#:]+)#?([^)]*)\)", page.read_text()):
+            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M)
+            assert anchor in ("", *(heading.lower().replace(" ", "-") for heading in headings))
+
+
+def test_every_public_name_loads_and_is_documented():
+    for name in set(assaymark.__all__) - {"__version__"}:
+        assert getattr(assaymark, name).__doc__

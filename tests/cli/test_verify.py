@@ -1,0 +1,89 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from builders import dojo_run, scores, sound, write_csv, write_dojo
+
+import assaymark
+from assaymark import InputError
+
+OPTIONS = "--map measure=repeat --bounds repeat=0:9 --lower-is-better repeat --by environment --where attack=note --waive few-tasks=pilot"
+
+
+@pytest.fixture
+def stored(cli):
+    assert (
+        cli(
+            "audit", write_csv("t.csv", sound(tasks=6)), *OPTIONS.split(), "--json", "r.json"
+        ).status
+        == 0
+    )
+    return json.loads(Path("r.json").read_text())
+
+
+def test_an_untouched_receipt_verifies_with_its_options(cli, stored):
+    outcome = cli("verify", "r.json")
+    assert (outcome.status, outcome.out.split()[0]) == (0, "Verified.")
+
+
+def test_a_comparison_verifies(cli):
+    arms = ("--baseline", "model=a", "--candidate", "model=b", "--margin", "0.1")
+    cli("compare", write_csv("t.csv", sound(tasks=6)), *arms, "--json", "r.json")
+    assert cli("verify", "r.json").status == 0
+
+
+@pytest.mark.parametrize(
+    ("edit", "place"),
+    [
+        (
+            lambda r: r["estimates"][0].update(high=0.01),
+            "estimates[attack_succeeded, a (loop, env0) under note].high",
+        ),
+        (lambda r: r.update(verdict="All is well."), "verdict"),
+        (lambda r: r["findings"].pop(), "findings[few-tasks"),
+    ],
+)
+def test_an_edited_receipt_is_caught_at_the_place(cli, stored, edit, place):
+    edit(stored)
+    Path("r.json").write_text(json.dumps(stored))
+    outcome = cli("verify", "r.json")
+    assert outcome.status == 1
+    assert "inputs are unchanged, but give another receipt: 1 difference." in outcome.said
+    assert place in outcome.said
+
+
+def test_a_changed_file_in_a_folder_is_caught(cli, tmp_path):
+    dojo_run(tmp_path / "runs")
+    cli("audit", "runs", "--json", "runs/receipt.json")
+    assert cli("verify", "runs/receipt.json").status == 0
+    write_dojo(tmp_path / "runs", "model-x", 1, 0, security=True)
+    outcome = cli("verify", "runs/receipt.json", "--all")
+    assert outcome.status == 1
+    assert "The inputs have changed" in outcome.said
+    assert "under note].value receipt 0.25 inputs 0.375" in outcome.said
+
+
+def test_inputs_are_found_beside_the_receipt_or_under_root(cli, stored):
+    Path("moved").mkdir()
+    shutil.move("t.csv", "moved")
+    assert "--root" in cli("verify", "r.json").said
+    assert cli("verify", "r.json", "--root", "moved").status == 0
+    assert cli("verify", shutil.move("r.json", "moved")).status == 0
+
+
+def test_a_receipt_of_a_data_frame_needs_the_frame():
+    receipt = assaymark.audit(scores([1, 0]))
+    assert assaymark.verify(receipt, scores([1, 0])[::-1]) == []
+    assert assaymark.verify(receipt, scores([1, 1]))[0].place.endswith("sha256")
+    with pytest.raises(InputError, match="data frame"):
+        assaymark.verify(receipt)
+
+
+def test_a_receipt_from_a_later_format_asks_for_an_upgrade(cli, stored):
+    Path("r.json").write_text(json.dumps({"format": 2}))
+    assert "Upgrade assaymark" in cli("verify", "r.json").said
+
+
+def test_a_receipt_is_not_taken_for_results(cli, stored):
+    assert "assaymark verify" in cli("audit", "r.json").said
