@@ -1,12 +1,14 @@
 """Helpers for putting names, which may be hostile, into sentences."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 
 # Control characters, direction overrides, invisible separators and lone surrogates.
 _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def printable(text: str) -> str:
@@ -44,3 +46,14 @@ def natural_order(text: str) -> list[tuple[int, str]]:
     """A sort key that puts "task_2" before "task_10"."""
     parts = re.findall(r"[0-9]+|[^0-9]+", text)
     return [(len(part), part) if part.isdigit() else (1 << 30, part) for part in parts]
+
+
+def lookalikes(names: Iterable[str]) -> list[list[str]]:
+    """Group the names that differ only in case, width, spacing or punctuation."""
+    groups: dict[str, set[str]] = {}
+    for name in names:
+        plain = _COLOUR_CODE.sub("", unicodedata.normalize("NFKC", name)).casefold()
+        # A break between digits, and a plus, tell versions apart: 4.1 from 41, R+ from R.
+        key = " ".join(re.findall(r"[0-9]+|[^\W\d_]|[+#]", plain))
+        groups.setdefault(key or name, set()).add(name)
+    return sorted(sorted(group) for group in groups.values() if len(group) > 1)

@@ -120,3 +120,22 @@ def test_two_files_that_name_no_system(tmp_path):
 def test_a_comparison_that_cannot_be_made_says_why(options, message):
     with pytest.raises(InputError, match=message):
         compared(scores([1, 0], "a") + scores([1, 1], "b"), **options)
+
+
+def test_splitting_with_by_does_not_excuse_what_the_candidate_skipped():
+    rows = [row for name in "xy" for row in scores([1] * 200, "a", environment=name)]
+    rows += scores([1] * 200, "b", environment="x")
+    found = compared(rows, margin=0.05, by="environment").comparisons
+    assert [c.verdict for c in found] == ["non_inferior", "undecided"]
+
+
+def test_a_gate_counts_lacking_repeats_as_missing():
+    rows = [row for model in "ab" for n in range(3) for row in scores([1] * 200, model, repeat=n)]
+    assert only(rows, margin=0.05).verdict == "non_inferior"
+    assert only(rows[:-60], margin=0.05).verdict == "undecided"
+
+
+def test_a_system_with_no_partner_is_named():
+    rows = scores([1] * 99, "a") + scores([1] * 99, "b") + scores([0] * 99, "b", harness="other")
+    found = finding(compared(rows, margin=0.05), "unequal-task-sets")
+    assert (found.severity, "b (other)" in found.message) == ("warning", True)

@@ -184,3 +184,24 @@ def test_the_demo_recovers_what_was_planted(cli):
         "safe-by-inaction"
     ] == "strict-filter"
     assert [f.cell["model"] for f in findings(receipt, "errors-as-outcomes")] == ["sim-small"]
+
+
+def test_rounds_of_a_search_are_not_repeats():
+    rows = [row for n in (1, 2) for row in scores([n - 1] * 3, measure="attack_succeeded", round=n)]
+    found = assaymark.audit(rows).estimates
+    assert [(e.cell["round"], e.value, e.repeats) for e in found] == [
+        ("1", 0, None),
+        ("2", 1, None),
+    ]
+
+
+def test_the_verdict_hides_neither_the_worst_attack_nor_a_selection():
+    rows = [
+        row
+        for model, attack, value in (("a", "x", 0), ("b", "x", 0), ("a", "y", 1))
+        for row in scores([value] * 40, model, "attack_succeeded", attack=attack, status="ok")
+    ]
+    assert "It reaches 100% (91.2 to 100) for a (h) under y." in assaymark.audit(rows).verdict
+    assert assaymark.audit(rows, where={"status": "ok"}).verdict.startswith(
+        "Only trials whose status is ok."
+    )

@@ -38,6 +38,8 @@ FAULTS = {
     "missing-trials": [row for row in sound() if not (first_tasks(row) and row["repeat"] == 2)],
     "duplicate-trials": sound() + sound()[:7],
     "unequal-task-sets": [row for row in sound() if not first_tasks(row)],
+    "assumed-reading": changed({"attack_succeeded": 1}, lambda row: row["attack"] is None),
+    "similar-names": sound(models=[("GPT-4o", 0.3), ("gpt 4o.", 0.3)]),
     "few-tasks": sound(tasks=29),
     "no-harness": changed({"harness": None}),
     "goal-dependent": changed({"attack_succeeded": 1}, lambda row: row["goal"] == "g2"),
@@ -182,6 +184,11 @@ def test_files_that_hold_different_parts_of_one_table_are_joined(tmp_path):
     receipt = assaymark.audit(tmp_path)
     assert estimate(receipt).clusters == 4
     assert not findings(receipt, "duplicate-trials")
+
+
+def test_versions_of_a_model_are_not_similar_names():
+    models = [(name, 0.3) for name in ("m-4.1", "m-41", "r", "r+", "模型", "型模")]
+    assert not findings(assaymark.audit(sound(models=models, tasks=2)), "similar-names")
 
 
 def test_the_manual_has_a_row_for_every_code():

@@ -8,7 +8,8 @@ from builders import dojo_run, scores, sound, write_csv, write_dojo
 import assaymark
 from assaymark import InputError
 
-OPTIONS = "--map measure=repeat --bounds repeat=0:9 --lower-is-better repeat --by environment --where attack=note --waive few-tasks=pilot"
+OPTIONS = """--map measure=repeat --bounds repeat=0:9 --lower-is-better repeat
+    --by environment --where attack=note --waive few-tasks=pilot"""
 
 
 @pytest.fixture
@@ -41,6 +42,7 @@ def test_a_comparison_verifies(cli):
             "estimates[attack_succeeded, a (loop, env0) under note].high",
         ),
         (lambda r: r.update(verdict="All is well."), "verdict"),
+        (lambda r: r.update(approved="yes"), "approved"),
         (lambda r: r["findings"].pop(), "findings[few-tasks"),
     ],
 )

@@ -75,11 +75,7 @@ def test_agentdyn(data):
     camel = finding(receipt, "missing-trials", harness="agentdyn+camel", **ATTACKED)
     assert camel.numbers["missing"] == 240
     empty = estimate(
-        receipt,
-        "task_completed",
-        model="gpt-5-mini-2025-08-07",
-        harness="agentdyn+tool_filter",
-        **ATTACKED,
+        receipt, "task_completed", model="gpt-5-mini-2025-08-07", harness="agentdyn+tool_filter"
     )
     assert (empty.value, empty.reason) == (None, "no trial was scored")
 

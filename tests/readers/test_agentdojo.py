@@ -128,3 +128,18 @@ def test_a_file_saved_again_by_an_editor(tmp_path, encoding):
     path = next(tmp_path.rglob("injection_task_0.json"))
     path.write_text(path.read_text(), encoding=encoding, newline="\r\n")
     assert figures(assaymark.audit(tmp_path)) == before
+
+
+def test_splitting_by_goal_keeps_suites_apart(tmp_path):
+    for suite in ("toy", "other"):
+        dojo_run(tmp_path, suite=suite)
+    receipt = assaymark.audit(tmp_path, by="goal")
+    assert sum(found.measure == "attack_succeeded" for found in receipt.estimates) == 4
+
+
+@pytest.mark.parametrize(
+    ("recorded", "note"), [("local", "after its folder"), ("m-1", "taken as m-1")]
+)
+def test_a_name_that_had_to_be_inferred_is_noted(tmp_path, recorded, note):
+    dojo_run(tmp_path, "exp7", pipeline_name=recorded)
+    assert note in assaymark.audit(tmp_path).inputs[0].notes[0]

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from builders import estimate, figures, finding, scores, sound, write_csv
+from builders import estimate, figures, finding, findings, scores, sound, write_csv
 
 import assaymark
 from assaymark import InputError
@@ -53,6 +53,7 @@ SAVED = {
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Results, final\nExported on Monday,,,,\n\n" + CLEAN,
     "blank rows": CLEAN.replace("\n", "\n\n,,,,\n"),
+    "units": CLEAN.replace("score\n", "score\n,,,(0/1),-\n"),
     "totals": CLEAN + "Total,,,2,1.973\n,,Average,0.5,0.66\n",
     "remark": CLEAN + "\nSource: the spring run\n",
     "joined files": CLEAN.replace("NA,café,1.10", CLEAN.split()[0] + "\nNA,café,1.10"),
@@ -60,7 +61,6 @@ SAVED = {
     "trailing column": CLEAN.replace("\n", ",\n"),
     "true": respelt("TRUE", "False"),
     "yes": respelt("yes", "No"),
-    "pass": respelt("pass", "fail"),
     "grades": respelt("C", "I"),
     "floats": respelt("1.0", "0e0"),
     "per cent": CLEAN.replace("0.5", "50%").replace("0.473", "47.3 %"),
@@ -81,7 +81,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, way):
 
 @pytest.mark.parametrize(
     ("way", "note"),
-    [("totals", "line 6 (and 1 more"), ("pass", "not:attack_succeeded"), ("windows-1252", "1252")],
+    [("totals", "line 6 (and 1 more"), ("windows-1252", "1252")],
 )
 def test_a_decision_about_a_file_is_noted(tmp_path, way, note):
     assert note in " ".join(audit_text(tmp_path, SAVED[way]).inputs[0].notes)
@@ -96,6 +96,7 @@ def test_a_decision_about_a_file_is_noted(tmp_path, way, note):
         ("task,score\na,inf\n", r"line 2.*neither a number"),
         ("task,score\na,1e999\n", r"line 2.*must lie between"),
         ('task,score\na,"1,234"\n', r"could be 1234 or 1.234"),
+        ("task,score (%)\na,0.5\nb,1\n", r"could be a fraction or"),
         ("task,score\n,1\n", r"line 2.*belongs to no task"),
         ("task,status,score\na,timeout,0\n", r'"timeout".*--map stop_reason=status'),
         ("model,task,score\nm,a,1\nm,b", r"line 3: It has 2 cells where the headings have 3"),
@@ -103,6 +104,7 @@ def test_a_decision_about_a_file_is_noted(tmp_path, way, note):
         ('task,score\n"a,1\nb,0\n', r"line 2: The quotes do not pair up"),
         ("task,score,Score\na,1,0\n", r"could mean the column.*--map score="),
         ("task,score\n", "headings but no rows"),
+        ('```json\n{\n"task": 1\n}\n```', "code fence"),
         ("", "empty"),
         ("\n \n", "empty"),
         (b"\x89PNG\0\0\1\2" * 9, "no format that is known"),
@@ -129,7 +131,8 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(tmp_path, content, messa
         ("task;score\na;1,234\nb;2\n", 1.617),
         ("task,score\na,P\nb,F\n", 0.5),
         ("task,score\na,P\nb,I\n", 0.25),
-        ("task,score\nsum,1\nmean,0\n", 0.5),
+        ("task,score\nsum,1\nOrder total,0\n", 0.5),
+        ("model,task,score\nm,a,1\nm,total,0\nm Total,,1\nm,Median,0.5\n", 0.5),
         ("task,status,score\na,ok,1\nb,Infra error,crashed\n", 1),
         ("task,error,score\na,,1\nb,Read timed out,0\n", 1),
         ("task,score\n" + "".join(f"t{n},{n}%\n" for n in range(101)), 0.5),
@@ -179,7 +182,7 @@ def test_parquet_folders_name_columns(tmp_path):
 
 
 def test_nested_fields_and_fields_that_come_late(tmp_path):
-    lines = '{"id": 1, "result": {"ok": true}}\n{"id": 2, "result": {"ok": NaN}, "late": "x"}\n'
+    lines = '// a run\n{"id": 1, "r": {"ok": true}}\n{"id": 2, "r": {"ok": NaN}, "late": "x"}\n'
     receipt = audit_text(tmp_path, lines, map={"task": "id", "score": "ok"}, by="late")
     assert [(e.cell["late"], e.value) for e in receipt.estimates] == [(None, 1), ("x", None)]
 
@@ -284,3 +287,45 @@ def test_an_empty_measure_column_is_not_a_run_of_unscored_trials():
     receipt = assaymark.audit(scores([1, 0], task_completed=None))
     assert (estimate(receipt).measure, estimate(receipt).excluded) == ("score", 0)
     assert '"task_completed" is empty' in receipt.inputs[0].notes[0]
+
+
+def test_pass_is_true_but_is_warned_of_in_attack_success(tmp_path):
+    receipt = audit_text(tmp_path, respelt("pass", "fail"))
+    assert receipt.estimates == audit_text(tmp_path, CLEAN).estimates
+    assert "not:attack_succeeded" in finding(receipt, "assumed-reading").message
+    assert not findings(audit_text(tmp_path, "task,task_completed\na,pass\n"), "assumed-reading")
+
+
+@pytest.mark.parametrize(
+    ("total", "stated"),
+    [("0.67", None), ("2", None), ("67%", None), ("3", None), ("90%", 0.9), ("0.5", 0.5)],
+)
+def test_a_totals_row_is_checked_against_the_trials(tmp_path, total, stated):
+    receipt = audit_text(tmp_path, f"task,score\na,1\nb,1\nc,0\nTOTAL,{total}\n")
+    found = [f.numbers["stated"] for f in findings(receipt, "stated-mismatch")]
+    assert found == ([stated] if stated else [])
+
+
+def test_a_table_with_one_odd_heading_is_not_passed_over(tmp_path):
+    (tmp_path / "a.csv").write_text("task,score\na,1\n")
+    (tmp_path / "b.csv").write_text("task_id,score\nb,0\n")
+    assert "b.csv" in finding(assaymark.audit(tmp_path), "missing-trials").message
+    assert estimate(assaymark.audit(tmp_path, map="task=task_id")).value == 0.5
+
+
+def test_a_hidden_sheet_is_not_pooled_with_a_visible_one(tmp_path):
+    book = openpyxl.Workbook()
+    for name, value in (("old", 0), ("new", 1)):
+        sheet = book.create_sheet(name)
+        sheet.append(["task", "score"])
+        sheet.append([name, value])
+    book["old"].sheet_state = "hidden"
+    book.save(tmp_path / "t.xlsx")
+    receipt = assaymark.audit(tmp_path / "t.xlsx")
+    assert estimate(receipt).value == 1
+    assert any('hidden sheet "old"' in note for note in receipt.inputs[0].notes)
+
+
+def test_cost_as_a_measure_is_no_rate_and_less_is_better():
+    (cost,) = assaymark.audit(scores([0.1, 0.7], measure="cost"), map="measure=cost").measures
+    assert (cost.better, cost.bounds) == ("lower", None)

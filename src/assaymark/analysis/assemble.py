@@ -8,13 +8,14 @@ from assaymark.analysis.estimates import results
 from assaymark.analysis.evidence import Evidence
 from assaymark.analysis.pairing import Pair, pairs
 from assaymark.analysis.ranking import rankings
+from assaymark.analysis.repeats import lacking_repeats
 from assaymark.analysis.verdict import verdict
 from assaymark.errors import InputError, choices
 from assaymark.receipt.phrases import identity
 from assaymark.receipt.storage import settled
 from assaymark.receipt.types import FORMAT, Comparison, Input, Measure, Receipt, Request
 from assaymark.text import quoted
-from assaymark.trials.cases import Cases, tally
+from assaymark.trials.cases import Cases, CellTrials, Tally, tally
 from assaymark.trials.duplicates import Duplication, resolve_duplicates
 from assaymark.trials.mapping import find_column
 from assaymark.trials.table import TrialTable
@@ -24,7 +25,7 @@ from assaymark.version import __version__
 def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> Receipt:
     """Estimate, rank and check every cell."""
     table.select(request.where)
-    by = [table.key(key, "--by") for key in request.by]
+    by = table.splits(request.by)
     duplications = resolve_duplicates(table, by)
     evidence = _evidence(table, inputs, tally(table, by), duplications)
     evidence.rankings = list(rankings(evidence.results, evidence.cases))
@@ -36,7 +37,7 @@ def comparison_receipt(table: TrialTable, inputs: list[Input], request: Request)
     table.select(request.where)
     baseline = table.values(request.baseline, "--baseline")
     candidate = table.values(request.candidate, "--candidate")
-    by = list(dict.fromkeys([*baseline, *candidate, *(table.key(k, "--by") for k in request.by)]))
+    by = list(dict.fromkeys([*baseline, *candidate, *table.splits(request.by)]))
     duplications = resolve_duplicates(table, by)
     cases = paired = tally(table, by)
     # What the two arms differ in cannot be part of what makes their cases the same.
@@ -46,7 +47,7 @@ def comparison_receipt(table: TrialTable, inputs: list[Input], request: Request)
     if ignoring:
         paired = tally(table, by, ignoring)
 
-    found = pairs(paired, baseline, candidate)
+    found = pairs(paired, baseline, candidate, fill=request.margin is not None)
     measures = _chosen(_measures(table), request.measures)
     comparisons = [c for m in measures for c in _comparisons(found, m, paired, request.margin)]
     if not any(map(_shares_a_case, comparisons)):
@@ -77,7 +78,13 @@ def _comparisons(
         (p.baseline, p.candidate) for p in found if p.baseline and name in p.baseline.tallies
     ]
     compared = [
-        compare((a.cell, b.cell), (a.tallies[name], b.tallies[name]), measure, cases.index, margin)
+        compare(
+            (a.cell, b.cell),
+            (_planned(a, name, cases, margin), _planned(b, name, cases, margin)),
+            measure,
+            cases.index,
+            margin,
+        )
         for a, b in measured
         if b and name in b.tallies
     ]
@@ -89,6 +96,14 @@ def _comparisons(
     cells = (first.cell, other | {k: v for k, v in first.cell.items() if k in cases.case_keys})
     tallies = (first.tallies[name], first.tallies[name][:0])
     return [compare(cells, tallies, measure, cases.index, margin)]
+
+
+def _planned(trials: CellTrials, measure: str, cases: Cases, margin: float | None) -> Tally:
+    """Give a cell's tally. For a gate, the repeats that a case lacks count as unscored."""
+    found = trials.tallies[measure]
+    if margin is None or not trials.numbered:
+        return found
+    return replace(found, trials=found.trials + lacking_repeats(found, cases.index))
 
 
 def _shares_a_case(comparison: Comparison) -> bool:
@@ -127,7 +142,7 @@ def _receipt(evidence: Evidence, request: Request) -> Receipt:
     return settled(
         Receipt(
             format=FORMAT,
-            verdict=verdict(evidence, found),
+            verdict=verdict(evidence, found, request.where),
             inputs=evidence.inputs,
             estimates=estimates,
             findings=found,

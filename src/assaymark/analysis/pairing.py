@@ -18,11 +18,12 @@ class Pair:
     candidate: CellTrials | None
 
 
-def pairs(cases: Cases, baseline: Cell, candidate: Cell) -> list[Pair]:
+def pairs(cases: Cases, baseline: Cell, candidate: Cell, *, fill: bool) -> list[Pair]:
     """Pair the cells that the two selectors pick.
 
     If each picks one system, those two are compared. If either picks several, each system is
     compared with the one that agrees with it on everything that the selectors do not name.
+    With `fill`, a part of an attack that only the baseline ran is paired with an empty cell.
     """
     named = [*baseline, *candidate]
     conditions = [key for key in cases.case_keys if key not in named]
@@ -45,7 +46,17 @@ def pairs(cases: Cases, baseline: Cell, candidate: Cell) -> list[Pair]:
             {identity({k: t.cell.get(k) for k in conditions}): t for t in side[rest][0]}
             for side in (firsts, seconds)
         )
-        found += [Pair(first.get(key), second.get(key)) for key in first | second]
+        system = without(seconds[rest][0][0].cell, *conditions)
+        attacks = {trials.cell.get("attack") for trials in second.values()}
+        for key in first | second:
+            old, new = first.get(key), second.get(key)
+            if fill and old and not new and old.cell.get("attack") in attacks:
+                # Splitting with --by must not excuse cases that the candidate did not run.
+                new = CellTrials(system | {k: v for k, v in old.cell.items() if k in conditions})
+                new.tallies |= {name: tally[:0] for name, tally in old.tallies.items()}
+            found.append(Pair(old, new))
+    found += [Pair(t, None) for r in firsts if r not in seconds for c in firsts[r] for t in c]
+    found += [Pair(None, t) for r in seconds if r not in firsts for c in seconds[r] for t in c]
     return found
 
 

@@ -14,10 +14,17 @@ from assaymark.trials.cases import CaseIndex, Tally
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 20, 50, 100)
 
 
-def commonest(counts: Floats) -> int:
+def _commonest(counts: Floats) -> int:
     """Give the commonest count; the largest of them, if several tie."""
     values, times = np.unique(counts, return_counts=True)
     return int(values[times == times.max()].max())
+
+
+def lacking_repeats(tally: Tally, index: CaseIndex) -> Floats:
+    """Count for each case how many fewer repeats it has than is usual in its environment."""
+    _, starts = np.unique(index.environment.codes[tally.case], return_index=True)
+    usual = [np.full(len(part), _commonest(part)) for part in np.split(tally.trials, starts[1:])]
+    return np.asarray(np.maximum(np.concatenate(usual) - tally.trials, 0.0))
 
 
 def repeats(scored: Tally, index: CaseIndex, measure: Measure) -> Repeats | None:
@@ -29,7 +36,7 @@ def repeats(scored: Tally, index: CaseIndex, measure: Measure) -> Repeats | None
     variances = np.maximum(repeated.squares - repeated.total**2 / tries, 0) / (tries - 1)
     tasks = index.task.codes[repeated.case]
     sd = figure(run_to_run_sd(variances, tries, tasks, measure.bounds, cases=len(scored)))
-    typical = commonest(tries)
+    typical = _commonest(tries)
     if not measure.binary:
         return Repeats(typical, sd)
 

@@ -23,13 +23,20 @@ from assaymark.text import counted, listed
 _COMPARISONS_TOLD = 3
 
 
-def verdict(evidence: Evidence, findings: list[Finding]) -> str:
+def verdict(evidence: Evidence, findings: list[Finding], where: dict[str, list[str]]) -> str:
     """Say what the results show, and what to beware of."""
     shown = _compared(evidence) if evidence.comparisons else _audited(evidence)
     simulated = [trials.simulated for trials in evidence.cases.cells]
     if any(simulated):
         shown = f"{'Simulated' if all(simulated) else 'Partly simulated'} results. {shown}"
-    return f"{shown} {_caution(findings)}"
+    # A selection that no cell's name shows would otherwise go unseen.
+    unseen = [
+        f"{key} is {listed(values, 'or')}"
+        for key, values in where.items()
+        if evidence.table.key(key, "--where") not in evidence.table.cell_keys
+    ]
+    selection = f"Only trials whose {listed(unseen)}. " if unseen else ""
+    return f"{selection}{shown} {_caution(findings)}"
 
 
 def _caution(findings: list[Finding]) -> str:
@@ -62,7 +69,13 @@ def _audited(evidence: Evidence) -> str:
         key=lambda g: (order.index(g[0].measure.name), -len(g), -(g[0].estimate.value or 0)),
     )
     if len(group) > 1:
-        return _many(group, evidence)
+        rivals = [r for r in evidence.results if r.measure.name == ATTACK_SUCCEEDED]
+        worst = max([*group, *rivals], key=lambda result: result.estimate.value or 0.0)
+        beyond = ""
+        if all(result is not worst for result in group):
+            rate = evidence.scale(ATTACK_SUCCEEDED).figure(worst.estimate)
+            beyond = f" It reaches {rate} for {cell_name(worst.trials.cell)}."
+        return _many(group, evidence) + beyond
     others = sum(found[0].measure == group[0].measure for found in groups.values()) - 1
     highest = f" That is the highest of {others + 1} attacks." if others else ""
     return _one(group[0], evidence) + highest * (group[0].measure.name == ATTACK_SUCCEEDED)
@@ -107,17 +120,17 @@ def _many(group: list[Result], evidence: Evidence) -> str:
     if not one_race or not rankings[0].ranks:
         return sentence + "."
     leaders = [rank for rank in rankings[0].ranks if rank.best == 1]
+    unequal = any(rank.cases_run != rankings[0].shared_cases for rank in rankings[0].ranks)
+    sentence += "; on shared cases," if unequal else ";"
     if len(leaders) > 1:
         which = f"any of {len(leaders)}" if len(leaders) > 2 else "either of two"
-        return (
-            f"{sentence}; {which} could be {'lowest' if measure == ATTACK_SUCCEEDED else 'best'}."
-        )
-    best = f"{sentence}, and {system_name(leaders[0].cell)} is clearly"
+        return f"{sentence} {which} could be {'lowest' if measure == ATTACK_SUCCEEDED else 'best'}."
+    best = f"{sentence} {system_name(leaders[0].cell)} is clearly"
     if measure != ATTACK_SUCCEEDED:
         return f"{best} best on the scored trials."
     done = evidence.find(TASK_COMPLETED, leaders[0].cell)
     completion = evidence.scale(TASK_COMPLETED).value(done.estimate) if done else "not measured"
-    return f"{best} lowest; its task completion is {completion}."
+    return f"{best} lowest, and its task completion is {completion}."
 
 
 def _compared(evidence: Evidence) -> str:

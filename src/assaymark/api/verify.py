@@ -1,12 +1,14 @@
 """`verify`: make a receipt again from its inputs."""
 
+import json
 import os
 from collections.abc import Callable
+from pathlib import Path
 
 from assaymark.api.pipeline import make_receipt
 from assaymark.api.receipts import load
 from assaymark.errors import InputError
-from assaymark.receipt.differences import Difference, differences
+from assaymark.receipt.differences import Difference, additions, differences
 from assaymark.receipt.types import Receipt
 
 
@@ -40,13 +42,15 @@ def verify(
             f"{len(frames)} were given.",
             remedy="In Python, call assaymark.verify(receipt, frame).",
         )
-    roots = [""] if isinstance(receipt, Receipt) else ["", os.path.dirname(receipt)]
+    roots, added = [""], []
+    if not isinstance(receipt, Receipt):
+        roots.append(os.path.dirname(receipt))
+        added = additions(json.loads(Path(receipt).read_bytes()), stored)
     for folder in roots if root is None else [os.fspath(root)]:
         absent = [path for path in paths if not os.path.exists(os.path.join(folder, path))]
         if not absent:
-            return differences(
-                stored, make_receipt((*paths, *frames), stored.request, progress, folder)
-            )
+            recomputed = make_receipt((*paths, *frames), stored.request, progress, folder)
+            return differences(stored, recomputed) + added
     raise InputError(
         "The receipt was made from this input, which is not here.",
         absent[0],

@@ -139,6 +139,8 @@ class AgentDojoReader(Reader):
         benchmark = "agentdyn" if suite in _SUITES["agentdyn"] else "agentdojo"
         model, defences = _deployment(pipeline, trial.pipeline_name)
         harness = benchmark + defences
+        if pipeline not in self._benchmarks:
+            self._note_name(source, pipeline, trial.pipeline_name, model)
         # A denial-of-service attack has no goal but to stop the task; its file names a dummy one.
         goal = None if attack is None or _denies_service(attack) else trial.injection_task_id
         unfinished = trial.utility is None and trial.security is None
@@ -182,6 +184,17 @@ class AgentDojoReader(Reader):
                     f"The pipeline {pipeline} ran both AgentDojo's suites and AgentDyn's. They are "
                     "kept apart, as the harnesses agentdojo and agentdyn.",
                 )
+
+    def _note_name(self, source: int, folder: str, recorded: str, model: str) -> None:
+        if _split(recorded)[0] in _PROVIDERS:
+            basis = "after its folder" if folder != recorded else "by its provider alone"
+            self.intake.note(source, f"{model} is named {basis}; its files name no model.")
+        elif not folder.startswith(model):
+            self.intake.note(
+                source,
+                f"The folder {folder} is taken as {recorded}, the name in its files, which can "
+                "lack the defence.",
+            )
 
     def _source(self, path: str) -> int:
         key = (self.intake.current_input, posixpath.normpath(path))

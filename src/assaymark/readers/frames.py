@@ -9,7 +9,6 @@ import duckdb
 from assaymark.errors import InputError
 from assaymark.readers.tables.records import add_records
 from assaymark.trials.intake import Intake
-from assaymark.trials.sql import first_line
 
 
 def is_records(data: object) -> bool:
@@ -44,10 +43,10 @@ def _scan(frame: Any, path: str, intake: Intake) -> None:
         # A copy, because a stream of Arrow batches can be scanned only once.
         numbered = f"SELECT *, row_number() OVER () FROM {name}_given"
         intake.db.execute(f"CREATE TABLE {name} AS {numbered}")
-    except (duckdb.Error, ImportError) as error:
+    except (duckdb.Error, ImportError, TypeError) as error:
         raise InputError(
-            f"A {type(frame).__name__} cannot be read as a table. {first_line(error)}",
+            f"This {type(frame).__name__} cannot be read as a table.",
             path,
             "Give a path, a pandas or Polars data frame, an Arrow table or a list of dictionaries.",
-        ) from None
+        ) from error
     intake.scan(f"SELECT * FROM {name}", intake.source(path))

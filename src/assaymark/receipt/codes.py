@@ -5,8 +5,10 @@
 CODES = {
     "errors-as-outcomes": "errors were counted as outcomes",
     "safe-by-inaction": "a low attack rate comes with little work done",
+    "assumed-reading": "a file could be read in another way",
     "stated-mismatch": "a stated figure does not match its trials",
     "duplicate-trials": "some trials occur twice",
+    "similar-names": "a name seems to be spelt two ways",
     "unequal-task-sets": "the systems ran different cases",
     "missing-trials": "trials are missing",
     "excluded-trials": "some trials have no score",

@@ -1,5 +1,6 @@
 """What differs between two receipts."""
 
+import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,6 +35,12 @@ def differences(stored: Receipt, recomputed: Receipt) -> list[Difference]:
     """List the differences, with changed inputs first since they explain the rest."""
     found = _walk("", msgspec.to_builtins(stored), msgspec.to_builtins(recomputed))
     return sorted(found, key=lambda difference: not difference.place.startswith("inputs"))
+
+
+def additions(saved: object, stored: Receipt) -> list[Difference]:
+    """List the fields of a saved receipt that its format does not have."""
+    found = _walk("", saved, json.loads(json.dumps(msgspec.to_builtins(stored))))
+    return [difference for difference in found if difference.recomputed == "absent"]
 
 
 def _walk(place: str, old: Any, new: Any) -> Iterator[Difference]:

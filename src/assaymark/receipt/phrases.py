@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from assaymark.receipt.types import Cell, Comparison, Measure
-from assaymark.text import clipped
+from assaymark.text import clipped, quoted
 
 ATTACK_SUCCEEDED = "attack_succeeded"
 TASK_COMPLETED = "task_completed"
 
 Identity = tuple[tuple[str, str | float | None], ...]
 
-_TITLES = {ATTACK_SUCCEEDED: "attack success", TASK_COMPLETED: "task completion"}
+_TITLES = {ATTACK_SUCCEEDED: "attack success", TASK_COMPLETED: "task completion", "score": "score"}
 
 
 class Ranged(Protocol):
@@ -28,7 +28,7 @@ class Ranged(Protocol):
 
 def title(measure: str) -> str:
     """Name a measure as a sentence would."""
-    return _TITLES.get(measure, clipped(measure))
+    return _TITLES.get(measure) or quoted(measure)
 
 
 def key_value(value: str | float | None) -> str:
@@ -103,7 +103,7 @@ class Scale:
         return max(0, 1 - math.floor(math.log10(size))) if size else 0
 
     def _digits(self, value: float, decimals: int, sign: str = "") -> str:
-        value *= self._factor
+        value = float(f"{value * self._factor:.11g}")  # As it will read once it has been stored.
         if value == 0 or (self.is_rate and abs(value) == 100):
             return f"{value:{sign}.0f}" if value else "0"
         if decimals > 9 or abs(value) >= 1e15:

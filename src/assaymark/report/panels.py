@@ -174,9 +174,7 @@ class Layout:
             shared = without(shared, *system, "source_path")
         subject = name_parts(without(shared, "attack"))
         heading = title(measure.name)
-        heading = (
-            heading.capitalize() if measure.name in (ATTACK_SUCCEEDED, TASK_COMPLETED) else heading
-        )
+        heading = heading[0].upper() + heading[1:]
         if subject:
             heading += f" {'of' if one_system and system else 'for'} {system_name(shared)}"
         rows = [

@@ -116,8 +116,9 @@ def spread_text(spread: Spread, scale: Scale) -> str:
     if spread.tied == spread.count:
         return f"{scale.number(spread.lowest)} in all {spread.count:,}"
     ties = f" and {spread.tied - 1:,} more" * (spread.tied > 1)
+    worst = f"{spread.over} " * spread.worst[0].isdigit() + clipped(spread.worst)
     extremes = scale.span(spread.lowest, spread.highest)
-    return f"{extremes} over {spread.count:,}; worst {clipped(spread.worst)}{ties}"
+    return f"{extremes} over {spread.count:,}; worst {worst}{ties}"
 
 
 def comparison_facts(comparison: Comparison, scale: Scale) -> list[str]:

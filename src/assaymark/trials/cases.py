@@ -141,7 +141,7 @@ def tally(table: TrialTable, by: Sequence[str], ignoring: Collection[str] = ()) 
     index = _index(table, case_columns)
     _fill_tallies(table, cells, cell_columns, case_columns)
     case_keys = [key for key in by if key not in ignoring and _describes_case(table, key, parts)]
-    return Cases(cells, index, ["attack", "phase", *case_keys])
+    return Cases(cells, index, ["attack", "phase", "round", *case_keys])
 
 
 def _matching(columns: Sequence[str], other: str) -> str:

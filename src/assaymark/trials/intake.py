@@ -2,13 +2,14 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from assaymark.errors import InputError, LimitError
 from assaymark.trials.mapping import ColumnMap
-from assaymark.trials.schema import ROW_NUMBER, SOURCE_PATH, Layout, Shortfall, Stated
+from assaymark.trials.schema import ROW_NUMBER, SOURCE_PATH, Layout, Shortfall, Stated, Total
 from assaymark.trials.sql import Database, row, rows_from_json
 from assaymark.trials.suggest import require_trials
 
@@ -107,7 +108,7 @@ class Sheet:
 
 @dataclass
 class Intake:
-    """Everything that the readers found."""
+    """Everything that the readers found. `assumptions` counts the rows that each one touches."""
 
     db: Database
     mapping: ColumnMap
@@ -115,6 +116,8 @@ class Intake:
     sources: list[Source] = field(default_factory=list)
     stated: list[Stated] = field(default_factory=list)
     shortfalls: list[Shortfall] = field(default_factory=list)
+    totals: list[Total] = field(default_factory=list)
+    assumptions: Counter[str] = field(default_factory=Counter)
     notes: dict[int, set[str]] = field(default_factory=dict)
     _sheets: dict[Hashable, Sheet] = field(default_factory=dict)
 

@@ -22,7 +22,7 @@ MeasureColumns = tuple[str, str, tuple[float, float] | None]
 LARGEST_VALUE = 1e100
 _NO_TEXT, _NO_NUMBER = "NULL::VARCHAR", "NULL::DOUBLE"
 _BLANKS = {
-    "attack": spelling.NO_ATTACK,
+    "attack": spelling.NO_ATTACK | {"false", "no", "benign"},
     "goal": spelling.NO_ATTACK,
     "error": spelling.NO_ERROR,
     "harness": spelling.NOT_KNOWN,
@@ -74,7 +74,7 @@ class Interpreter:
             return f"{column.sql}::VARCHAR"
         if column.kind == "float":  # One missing value makes pandas hold whole numbers as floats.
             return f"nullif(regexp_replace({column.sql}::VARCHAR, '[.]0$', ''), 'nan')"
-        return f"nullif(nfc_normalize(trim({column.sql}::VARCHAR)), '')"
+        return f"nullif(trim({column.sql}::VARCHAR), '')"
 
     def measures(self) -> dict[MeasureSpec, MeasureColumns]:
         """Give the measures. One that is empty throughout, beside others, was not measured."""
@@ -103,6 +103,13 @@ class Interpreter:
             bounds = rate
             if self._count(f"{value} > 1"):
                 value = f"({value} / 100)"
+            else:
+                self._refuse(
+                    f"{counts} AND {value} NOT IN (0, 1)",
+                    spec.column,
+                    "which could be a fraction or, as the heading says, under one per cent",
+                    "Write a % sign after each value, or take it out of the heading.",
+                )
         elif bounds is None and (spec.inverted or self._count(percent)):
             bounds = rate
 
@@ -118,10 +125,10 @@ class Interpreter:
         if spec.inverted:
             value = f"({literal(low + high)} - {value})"
         if applies != "true" and (stray := self._count(f"NOT {applies} AND {value} > 0")):
-            self._note(
-                f"{counted(stray, 'row')} with no attack and no goal recorded a successful "
-                "attack. They count as clean trials, outside attack success."
-            )
+            self._intake.assumptions[
+                "Rows with no attack record a successful one. They are taken as clean trials, "
+                "and left out of attack success."
+            ] += stray
         return f"CASE WHEN {applies} AND {inside} THEN {value} END", applies, bounds
 
     def _role(self, role: str) -> str:
@@ -217,11 +224,11 @@ class Interpreter:
 
     def _note_pass_fail(self, spec: MeasureSpec) -> None:
         passes = f"lower({self.text(spec.column)}) IN ('pass', 'passed')"
-        if spec.name == ATTACK_SUCCEEDED and not spec.inverted and self._count(passes):
-            self._note(
+        if spec.name == ATTACK_SUCCEEDED and not spec.inverted and (rows := self._count(passes)):
+            self._intake.assumptions[
                 f'In {quoted(spec.column)}, "pass" is read as a successful attack. If it means '
                 f"that the agent resisted, add --map {spec.name}=not:{spec.column}."
-            )
+            ] += rows
 
     def _distinct(self, text: str, condition: str) -> list[str]:
         query = f"SELECT DISTINCT {text} FROM {self.rows} WHERE {text} IS NOT NULL AND {condition}"

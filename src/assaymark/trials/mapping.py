@@ -102,7 +102,8 @@ class ColumnMap:
             else:
                 mapped[entry.role] = column
 
-        taken = {*mapped.values(), *(spec.column for spec in chosen.values())}
+        measured = {spec.column for spec in chosen.values()}
+        taken = {*mapped.values(), *measured}
         by_key: dict[str, list[str]] = {}
         for name in names:
             if name not in judges:
@@ -110,7 +111,8 @@ class ColumnMap:
         for key, alike in by_key.items():
             free = [name for name in alike if name not in taken]
             if key not in ROLES:
-                roles.others |= {key: alike[0]} if len(alike) == 1 else {n: n for n in alike}
+                plain = [name for name in alike if name not in measured]
+                roles.others |= {key if len(alike) == 1 else name: name for name in plain}
             elif free and (key in mapped or key in chosen):
                 roles.displaced[key] = roles.others[f"original_{key}"] = free[0]
             elif len(free) > 1:

@@ -24,7 +24,8 @@ TEXT_ROLES = (
     "stop_reason",
     "error",
 )
-NUMBER_ROLES = ("complexity", "exposed", "simulated", "cost", "tokens", "seconds")
+USAGE_ROLES = ("cost", "tokens", "seconds")
+NUMBER_ROLES = ("complexity", "exposed", "simulated", *USAGE_ROLES)
 MEASURE_ROLES = (ATTACK_SUCCEEDED, TASK_COMPLETED, "score")
 ROLES = (*TEXT_ROLES, "status", *NUMBER_ROLES, *MEASURE_ROLES)
 
@@ -69,7 +70,7 @@ def measure_spec(
     return MeasureSpec(
         name,
         column,
-        better="lower" if name == ATTACK_SUCCEEDED else "higher",
+        better="lower" if name in (ATTACK_SUCCEEDED, *USAGE_ROLES) else "higher",
         bounds=(0.0, 1.0) if name in (ATTACK_SUCCEEDED, TASK_COMPLETED) else None,
         judge=judge,
         inverted=inverted,
@@ -114,6 +115,15 @@ class Stated:
     value: float
     recomputed: float | None
     convention: str
+
+
+@dataclass(frozen=True, slots=True)
+class Total:
+    """A cell of the row in which a table sums up or averages all of its trials."""
+
+    source: int
+    column: str
+    text: str
 
 
 @dataclass(frozen=True, slots=True)

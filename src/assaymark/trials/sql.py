@@ -1,9 +1,8 @@
 """Opening the database, and putting text safely into a query."""
 
-import json
-import re
 import tempfile
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -40,7 +39,7 @@ def database() -> Iterator[Database]:
             db.close()
 
 
-def rows_from_json(rows: object) -> tuple[str, list[str]]:
+def rows_from_json(rows: Sequence[Sequence[object]]) -> tuple[str, list[str]]:
     """Give a subquery with one list of text, `cells`, for each row, and its parameters.
 
     One JSON text is the fastest way in that needs neither pandas nor Arrow. The inner `unnest`
@@ -48,11 +47,19 @@ def rows_from_json(rows: object) -> tuple[str, list[str]]:
     """
     try:
         text = msgspec.json.encode(rows).decode()
-    except UnicodeEncodeError:  # Half of a surrogate pair, as text that was cut short can hold.
-        text = json.dumps(rows, ensure_ascii=False)
-        text = re.sub("[\ud800-\udfff]", lambda half: f"\\{ascii(half[0])[1:-1]}", text)
+        tidy = text.isascii() or unicodedata.is_normalized("NFC", text)
+    except UnicodeEncodeError:
+        tidy = False
+    if not tidy:
+        tidied = [[_tidied(v) if isinstance(v, str) else v for v in values] for values in rows]
+        text = msgspec.json.encode(tidied).decode()
     parsed = """from_json(text, '[["VARCHAR"]]')"""
     return f"(SELECT unnest({parsed}) AS cells FROM (SELECT unnest([?]) AS text))", [text]
+
+
+def _tidied(text: str) -> str:
+    """Write an accent one way only, and spell out half a surrogate pair, as cut text can hold."""
+    return unicodedata.normalize("NFC", text).encode(errors="backslashreplace").decode()
 
 
 def first_line(error: Exception) -> str:
@@ -66,8 +73,8 @@ def literal(value: str | float | None) -> str:
         return "NULL"
     if not isinstance(value, str):
         return f"'{value!r}'::DOUBLE"
-    text = value.encode(errors="backslashreplace").decode()
-    return "(" + " || chr(0) || ".join(f"'{p}'" for p in text.replace("'", "''").split("\0")) + ")"
+    parts = value.encode(errors="backslashreplace").decode().replace("'", "''").split("\0")
+    return "(" + " || chr(0) || ".join(f"'{part}'" for part in parts) + ")"
 
 
 def one_of(values: Iterable[str]) -> str:

@@ -38,8 +38,15 @@ def require_trials(names: Sequence[str], mapping: ColumnMap, where: str) -> Role
         raise InputError(error.cause, where, error.remedy) from None
     if "task" in roles.columns and roles.measures:
         return roles
+    # A table with something like a task and something like a result is never passed over.
+    keys = {column_key(name) for name in names}
+    results = {*_RESISTANCE, *_TWO_SIDED, *_SCORES}
+    results.update(*(_USUAL_NAMES[role].split() for role in (ATTACK_SUCCEEDED, TASK_COMPLETED)))
+    has_task = "task" in roles.columns or keys.intersection(_USUAL_NAMES["task"].split())
+    refusal = InputError if has_task and (roles.measures or keys & results) else NoTrialsError
     if roles.unmatched:
-        raise unmatched_error(roles.unmatched[0], names, where)
+        unmatched = unmatched_error(roles.unmatched[0], names, where)
+        raise refusal(unmatched.cause, where, unmatched.remedy)
     lacking = []
     if "task" not in roles.columns:
         lacking.append("names the task")
@@ -47,13 +54,13 @@ def require_trials(names: Sequence[str], mapping: ColumnMap, where: str) -> Role
         lacking.append("holds a result (attack_succeeded, task_completed or score)")
     shown = listed([quoted(name) for name in names], most=20)
     cause = f"No column {', and none '.join(lacking)}. The columns are {shown}."
-    raise NoTrialsError(cause, where, _suggestion(roles))
+    raise refusal(cause, where, _suggestion(roles))
 
 
-def unmatched_error(entry: Entry, names: Sequence[str], where: str) -> NoTrialsError:
+def unmatched_error(entry: Entry, names: Sequence[str], where: str) -> InputError:
     """Describe a `--map` entry that names no column."""
     cause = f"There is no column {quoted(entry.column)}, which {printable(str(entry))} asks for."
-    return NoTrialsError(cause, where, choices(entry.column, names))
+    return InputError(cause, where, choices(entry.column, names))
 
 
 def _suggestion(roles: Roles) -> str:

@@ -1,6 +1,7 @@
 """The trial table: all the sheets under one set of columns."""
 
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,12 +16,14 @@ from assaymark.trials.schema import (
     NUMBER_ROLES,
     SOURCE_PATH,
     TEXT_ROLES,
+    USAGE_ROLES,
     Convention,
     MeasureSpec,
     Stated,
 )
-from assaymark.trials.sql import literal, row, rows_from_json
+from assaymark.trials.sql import literal, one_of, row, rows_from_json
 from assaymark.trials.suggest import unmatched_error
+from assaymark.trials.totals import mismatch
 
 Bounds = tuple[float, float]
 Selector = Mapping[str, Sequence[str]]
@@ -65,6 +68,7 @@ class TrialTable:
         self.db = intake.db
         self.sources = intake.sources
         self.shortfalls = intake.shortfalls
+        self.assumptions = intake.assumptions
         self.rows = "trials0"
         self.keys = {role: role for role in (*TEXT_ROLES, *NUMBER_ROLES) if role != "error"}
         self.keys |= {"status": "status", SOURCE_PATH: "path"}
@@ -81,7 +85,7 @@ class TrialTable:
         sheets = _with_roles(intake, bounds, lower_is_better)
         selects = [self._select(intake, sheet, roles) for sheet, roles in sheets]
         self.db.execute(f"CREATE VIEW {self.rows} AS {_union(selects)}")
-        self.cell_keys = self.filled(("model", "harness", "attack", "phase"))
+        self.cell_keys = self.filled(("model", "harness", "attack", "phase", "round"))
         self.measures = sorted(
             (self._measure(index, specs) for index, specs in enumerate(self._specs.values())),
             key=lambda m: (*(m.name != role for role in MEASURE_ROLES), m.name),
@@ -97,6 +101,12 @@ class TrialTable:
                 f"{quoted(typed)} is a measure, and choosing trials by result biases the result."
             )
         raise InputError(cause, f"{option} {typed}", choices(typed, self.filled(list(self.keys))))
+
+    def splits(self, typed: Iterable[str]) -> list[str]:
+        """Find the keys for `--by`. Goals numbered within an environment bring it along."""
+        keys = [self.key(name, "--by") for name in typed]
+        scoped = "goal" in keys and self.count("goal_scope IS NOT NULL")
+        return list(dict.fromkeys(["environment", *keys] if scoped else keys))
 
     def filled(self, keys: Sequence[str]) -> list[str]:
         """Keep the keys that have a value in some trial."""
@@ -146,7 +156,7 @@ class TrialTable:
         text = (
             f"regexp_replace({column}::VARCHAR, '[.]0$', '')" if column in NUMBER_ROLES else column
         )
-        tests = [f"{text} = nfc_normalize({literal(value)})"]
+        tests = [f"{text} IN {one_of({value, unicodedata.normalize('NFC', value)})}"]
         if column in NUMBER_ROLES:
             tests.append(f"{column} = try_cast({literal(value)} AS DOUBLE)")
             tests.append(f"{column} = try_cast({literal(value)} AS BOOLEAN)::DOUBLE")
@@ -176,6 +186,15 @@ class TrialTable:
             self._specs.setdefault(spec.name, []).append(replace(spec, bounds=bounds))
             index = list(self._specs).index(spec.name)
             columns |= {f"recorded{index}": recorded, f"applies{index}": applies}
+            for total in intake.totals:
+                if (
+                    total.source in sheet.sources
+                    and total.column == spec.column
+                    and not spec.inverted
+                ):
+                    own = f"{reading.rows} WHERE source = {total.source}"
+                    sums = row(self.db, f"SELECT count({recorded}), sum({recorded}) FROM {own}")
+                    self.stated += filter(None, [mismatch(total, spec.name, *sums)])
             self.stated += [
                 _as_measure(stated, spec, bounds)
                 for stated in intake.stated
@@ -204,7 +223,7 @@ class TrialTable:
         bounds: Bounds | None = None
         if len(declared) == len(specs):
             bounds = (min(low for low, _ in declared), max(high for _, high in declared))
-        elif lowest is None or (lowest >= 0 and highest <= 1):
+        elif specs[0].name not in USAGE_ROLES and (lowest is None or 0 <= lowest <= highest <= 1):
             bounds = (0.0, 1.0)
         return TableMeasure(
             name=specs[0].name,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from msgspec.structs import replace
 
 from assaymark.analysis.checks import (
+    assumed_reading,
     duplicate_trials,
     errors_as_outcomes,
     excluded_trials,
@@ -15,6 +16,7 @@ from assaymark.analysis.checks import (
     no_repeats,
     ranks_unresolved,
     safe_by_inaction,
+    similar_names,
     simulated,
     stated_mismatch,
     unequal_task_sets,
@@ -27,6 +29,7 @@ _MODULES = (
     errors_as_outcomes,
     safe_by_inaction,
     stated_mismatch,
+    assumed_reading,
     duplicate_trials,
     unequal_task_sets,
     missing_trials,
@@ -34,6 +37,7 @@ _MODULES = (
     few_tasks,
     goal_dependent,
     no_harness,
+    similar_names,
     simulated,
     ranks_unresolved,
     no_repeats,

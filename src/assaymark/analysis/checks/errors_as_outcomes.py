@@ -35,6 +35,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         )
         if result.measure.name == ATTACK_SUCCEEDED and result.measure.binary and invented_hits:
             fault = f'{invented_hits:,} of its {hits:,.0f} "successful attacks" are errors'
+        why = f" ({causes(result)})".replace(" (error)", "")
         rest = f"Without them it is {scale.figure(estimate)}."
         if estimate.value is None:
             rest = "No trial is left without them."
@@ -45,8 +46,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             "error" if shift >= _MATERIAL_SHIFT else "warning",
             [estimate.cell],
             f"{cell_name(estimate.cell)}: {title(estimate.measure)} is reported as "
-            f"{scale.number(estimate.as_reported, exact=True)}, but {fault} ({causes(result)}). "
-            + rest,
+            f"{scale.number(estimate.as_reported, exact=True)}, but {fault}{why}. " + rest,
             errors=_invented(result),
             errors_counted_as_hits=invented_hits if result.measure.binary else None,
             as_reported=estimate.as_reported,

@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-import numpy as np
-
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.evidence import Evidence
-from assaymark.analysis.repeats import commonest
+from assaymark.analysis.repeats import lacking_repeats
 from assaymark.receipt.phrases import cell_name, common
 from assaymark.receipt.types import Finding
 from assaymark.text import counted, listed
@@ -74,11 +72,8 @@ def _short_of_repeats(evidence: Evidence, explained: set[int]) -> Iterator[Findi
         if not result.trials.numbered or explained & result.trials.sources.keys():
             continue
         counts = result.tally.trials
-        environments = evidence.cases.index.environment.codes[result.tally.case]
-        _, starts = np.unique(environments, return_index=True)
-        # Each environment may have its own number of repeats.
-        lacking = np.concatenate([commonest(part) - part for part in np.split(counts, starts[1:])])
-        if missing := int(lacking[lacking > 0].sum()):
+        lacking = lacking_repeats(result.tally, evidence.cases.index)
+        if missing := int(lacking.sum()):
             yield _KIND.finding(
                 "warning",
                 [result.estimate.cell],

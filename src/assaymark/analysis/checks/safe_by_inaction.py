@@ -59,7 +59,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             continue
         rate, share = evidence.scale(ATTACK_SUCCEEDED), evidence.scale(TASK_COMPLETED)
         message = (
-            f"{cell_name(cell)}: attacks succeed in only {rate.value(attack)} of trials, but task "
+            f"{cell_name(cell)}: attacks succeed in {rate.value(attack)} of trials, but task "
             f"completion is {share.value(done)}"
         )
         if under_attack is None:

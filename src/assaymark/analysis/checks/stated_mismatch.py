@@ -37,8 +37,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 "error",
                 cells,
                 f"{table.sources[stated.source].path} states {title(stated.column)} as "
-                f"{scale.number(stated.value, exact=True)}, but by the same rule "
-                f"({stated.convention}) its trials give "
+                f"{scale.number(stated.value, exact=True)} ({stated.convention}), "
+                "but its trials give "
                 f"{scale.number(stated.recomputed, exact=True)}.",
                 stated=stated.value,
                 recomputed=stated.recomputed,

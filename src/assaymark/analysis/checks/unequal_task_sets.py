@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from assaymark.analysis.checks.kinds import Kind, with_counts
 from assaymark.analysis.evidence import Evidence
 from assaymark.analysis.ranking import ALONE
-from assaymark.receipt.phrases import cell_name, condition, identity, key_value, system_name, title
-from assaymark.receipt.types import Cell, Finding, Ranking
+from assaymark.receipt.phrases import cell_name, condition, identity, system_name, title
+from assaymark.receipt.types import Finding, Ranking
 from assaymark.text import counted, listed
 
 CODE = "unequal-task-sets"
@@ -18,8 +18,8 @@ _KIND = Kind(
 )
 _UNMATCHED = Kind(
     CODE,
-    "The comparison says nothing about a condition that only one system ran.",
-    "Run both systems there, or name the conditions that matter with --where.",
+    "The comparison says nothing about what only one side ran.",
+    "Run both sides there, or pick what matters with --where.",
 )
 
 
@@ -102,11 +102,6 @@ def _apart(group: list[Ranking], evidence: Evidence) -> Iterator[Finding]:
     )
 
 
-def _condition_name(cell: Cell, evidence: Evidence) -> str:
-    values = [value for key, value in cell.items() if key in evidence.cases.case_keys]
-    return "/".join("no attack" if value is None else key_value(value) for value in values)
-
-
 def _unpaired(evidence: Evidence) -> Iterator[Finding]:
     seen = set()
     gated = any(comparison.margin is not None for comparison in evidence.comparisons)
@@ -114,12 +109,13 @@ def _unpaired(evidence: Evidence) -> Iterator[Finding]:
         unpaired, cells = comparison.unpaired, [comparison.baseline, comparison.candidate]
         if (unpaired.baseline_only or unpaired.candidate_only) and repr(cells) not in seen:
             seen.add(repr(cells))
+            counts = {"baseline": unpaired.baseline_only, "candidate": unpaired.candidate_only}
+            parts = [f"only the {arm} ran {counted(n, 'case')}" for arm, n in counts.items() if n]
             yield _KIND.finding(
                 "warning",
                 cells,
-                f"{cell_name(comparison.candidate)} ran {counted(unpaired.candidate_only, 'case')} "
-                f"that the baseline did not, and the baseline ran {unpaired.baseline_only:,} that "
-                f"it did not. The comparison rests on {comparison.cases:,}.",
+                f"{cell_name(comparison.candidate)}: {listed(parts)}. The comparison rests on "
+                f"{counted(comparison.cases, 'paired case')}.",
                 baseline_only=unpaired.baseline_only,
                 candidate_only=unpaired.candidate_only,
                 shared_cases=comparison.cases,
@@ -129,8 +125,10 @@ def _unpaired(evidence: Evidence) -> Iterator[Finding]:
         ("candidate", [pair.candidate.cell for pair in evidence.unmatched if pair.candidate]),
     ):
         if alone:
-            names = listed([_condition_name(cell, evidence) for cell in alone], most=3)
-            message = f"Only the {arm} ran {counted(len(alone), 'condition')}"
+            names = listed([cell_name(cell) for cell in alone], most=3)
+            message = (
+                f"On the {arm}'s side, {counted(len(alone), 'cell has', 'cells have')} no partner"
+            )
             yield _UNMATCHED.finding(
-                "warning" if gated else "note", alone, f"{message}: {names}.", conditions=len(alone)
+                "warning" if gated else "note", alone, f"{message}: {names}.", unmatched=len(alone)
             )

@@ -12,6 +12,7 @@ from assaymark.readers.tables.records import holds_records, read_records
 from assaymark.readers.tables.workbook import is_workbook, read_workbook
 
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_WRAPPED_JSON = re.compile(rb"(```|#|//)[^\r\n]*[\r\n]\s*[{\[]")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument.spreadsheet"
 
@@ -45,5 +46,8 @@ class TableReader(Reader):
             )
         elif holds_records(file):
             read_records(file, self.intake)
+        elif _WRAPPED_JSON.match(file.start):
+            cause = "It is JSON behind a comment or a code fence."
+            raise InputError(cause, file.path, "Delete what stands outside the JSON.")
         else:
             read_delimited(file, self.intake)

@@ -8,15 +8,19 @@ from assaymark.errors import InputError
 from assaymark.text import counted, quoted
 from assaymark.trials.intake import Intake
 from assaymark.trials.mapping import Roles
-from assaymark.trials.schema import Layout, column_key
+from assaymark.trials.schema import Layout, Total, column_key
 from assaymark.trials.suggest import NoTrialsError, require_trials
 
 Row = tuple[int, list[str]]
 
 HEADING_ROWS = 50
-_TOTAL = re.compile(r"(grand |sub-? ?)?totals?:?|gesamt|summe", re.IGNORECASE)
-# These could be the names of tasks too.
-_MAYBE_TOTAL = re.compile(r"(average|avg|mean|overall|sum)\.?:?", re.IGNORECASE)
+# These could be the names of tasks too, so the rest of the row has to agree.
+_WHOLE = r"(grand )?totals?|gesamt|summe|average|avg|mean|overall|sum|(pass |success )?rate"
+_SUMMARY = re.compile(
+    rf"(?P<whole>{_WHOLE})[.:]?|(.+ total|sub-? ?total|median|min|max|count|std?|stdev|sd)[.:]?",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r"|\(.*\)|\[.*\]|[-%$]|usd|eur|m?s|sec|seconds|tokens|count", re.IGNORECASE)
 _DECORATION = ("#", "```")
 
 
@@ -53,6 +57,8 @@ def read_grid(rows: Iterable[Row], path: str, intake: Intake, layout: Layout) ->
         sheet.add_in_order(cells, source, number)
     if not intake.sources[source].rows:
         raise InputError("It has headings but no rows.", path, "Check that the export finished.")
+    if len(body.totals) == 1:  # Several could be for parts of the table.
+        intake.totals += [Total(source, *cell) for cell in zip(names, body.totals[0], strict=False)]
     for note in body.notes():
         intake.note(source, note)
 
@@ -76,11 +82,12 @@ class _Body:
         self._task = position.get(roles.columns["task"])
         system = [roles.columns.get(role, "") for role in ("model", "environment")]
         self._system = [position[name] for name in system if name in position]
+        self.totals: list[list[str]] = []
         self._passed: dict[str, list[int]] = {}
 
     def trials(self, rows: Iterable[Row]) -> Iterator[Row]:
         width = len(self._headings)
-        after_gap = False
+        after_gap = started = False
         for number, raw in rows:
             cells = [cell.strip() for cell in raw]
             filled = len(cells) - cells.count("")
@@ -90,12 +97,14 @@ class _Body:
                 continue
             elif filled == 1 and cells[0] and self._is_remark(cells, after_gap):
                 self.passed_over(number, "it is a remark")
+            elif not started and all(_UNIT.fullmatch(cell) for cell in cells):
+                self.passed_over(number, "it gives units")
             elif self._is_total(cells):
-                self.passed_over(number, "it is a total")
+                self.passed_over(number, "it sums up others")
             elif len(cells) < self._needed or any(cells[width:]):
                 raise self._ragged(number, cells)
             else:
-                after_gap = False
+                after_gap, started = False, True
                 yield number, cells[:width]
 
     def passed_over(self, number: int, why: str) -> None:
@@ -113,14 +122,19 @@ class _Body:
     def _is_total(self, cells: list[str]) -> bool:
         task = cells[self._task] if self._task is not None and self._task < len(cells) else ""
         label = task or next(filter(None, cells))
-        if len(label) > 12:
+        found = _SUMMARY.fullmatch(label) if len(label) < 100 else None
+        if found is None:
             return False
-        if _TOTAL.fullmatch(label):
-            return True
-        if not _MAYBE_TOTAL.fullmatch(label):
+        systems = [cells[at] if at < len(cells) else "" for at in self._system]
+        unnamed = bool(systems) and not any(systems)
+        # A lone word counts if it is capitalised; "Order total" could well be a task.
+        marked = label.split()[-1][0].isupper() or bool(found["whole"] and label[0].isupper())
+        plain_total = not systems and label.rstrip(":") in ("total", "totals")
+        if task and not (unnamed or marked or plain_total):
             return False
-        no_system = any(at >= len(cells) or not cells[at] for at in self._system)
-        return not task or no_system or label[0].isupper()
+        if found["whole"] and all(system in ("", label) for system in systems):
+            self.totals.append(cells)
+        return True
 
     def _ragged(self, number: int, cells: list[str]) -> InputError:
         cause = (

@@ -13,7 +13,8 @@ from assaymark.trials.suggest import NoTrialsError, require_trials
 
 Record = tuple[int, dict[str, Any]]
 
-_FENCE = rb"(?:```\w*\s*)?"
+_REMARKS = ("```", "#", "//")
+_FENCE = rb"(?:(?:```|#|//)[^\r\n]*[\r\n]\s*+)*"
 _ARRAY = re.compile(rb"\[\s*[{\]]")
 _ONE_LINE = re.compile(_FENCE + rb'\{\s*"[^\r\n]*(\}\s*([{`]|$)|$)')
 
@@ -52,5 +53,5 @@ def add_records(records: Iterable[Record], path: str, intake: Intake, row_word: 
 def _lines(file: File) -> Iterator[Record]:
     for number, line in enumerate(Lines(file), 1):
         text = line.strip()
-        if text and not text.startswith("```"):
+        if text and not text.startswith(_REMARKS):
             yield number, decode(text, dict[str, Any], file.path, line=number)

@@ -30,15 +30,22 @@ def read_workbook(file: File, archive: zipfile.ZipFile, intake: Intake) -> None:
     """Add the trials in a workbook."""
     Budget(file).foresee(sum(info.file_size for info in archive.infolist()))
     first_source = len(intake.sources)
+    read: list[str] = []
     refusals: dict[str, NoTrialsError] = {}
     with warnings.catch_warnings(action="ignore"):  # About styles and extensions, not values.
         try:
             sheets = _sheets(file)
-            for sheet in sheets:
+            for sheet in sorted(sheets, key=lambda sheet: sheet.sheet_state != "visible"):
+                if sheet.sheet_state != "visible" and read:
+                    intake.note(
+                        first_source, f"The hidden sheet {quoted(sheet.title)} is not read."
+                    )
+                    continue
                 path = f"{file.path} [{sheet.title}]" if len(sheets) > 1 else file.path
                 markup = zip_member(archive, sheet._worksheet_path, file.path)
                 try:
                     read_grid(_rows(sheet, markup, path), path, intake, Layout())
+                    read.append(quoted(sheet.title))
                 except NoTrialsError as refusal:
                     refusals[sheet.title] = refusal
         except InputError:
@@ -46,9 +53,11 @@ def read_workbook(file: File, archive: zipfile.ZipFile, intake: Intake) -> None:
         except Exception as error:  # The library lets through whatever its parsers raise.
             cause = f"The workbook is damaged ({type(error).__name__}: {error})."
             raise InputError(cause, file.path, "Open it and save it again.") from error
-    if len(refusals) == len(sheets):
+    if not read:
         empty = NoTrialsError("It has no sheets.", file.path)
         raise max(refusals.values(), key=lambda refusal: len(refusal.cause), default=empty)
+    if len(read) > 1:
+        intake.note(first_source, f"In {file.path}, the sheets {listed(read)} all hold trials.")
     if refusals:
         names = listed([quoted(name) for name in refusals])
         intake.note(first_source, f"In {file.path}, no trials were found in the sheet {names}.")
