@@ -3,9 +3,10 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 from statsmodels.stats.proportion import proportion_confint
 
+from assaymark.stats.beta import beta_quantile
 from assaymark.stats.means import clustered_mean, paired_difference
 from assaymark.stats.padded import padded_limits, padded_p_value
 from assaymark.stats.student import student_p_value
@@ -24,6 +25,13 @@ def test_equals_clopper_pearson_on_yes_or_no_scores(trials):
         found = clustered_mean(values, np.arange(trials), (0, 1))
         expected = proportion_confint(hits, trials, method="beta")
         assert (found.low, found.high) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("chance", [0.0005, 0.025, 0.25])
+def test_the_beta_quantile_matches_scipy_over_all_sizes(chance):
+    shapes = 10 ** np.random.default_rng(0).uniform(-9, 7, (1500, 2))
+    found = [beta_quantile(a, b, chance) for a, b in shapes.tolist()]
+    assert found == pytest.approx(special.betaincinv(*shapes.T, chance), rel=1e-7, abs=1e-9)
 
 
 def test_is_close_to_the_padded_bayesian_bootstrap_that_it_approximates():

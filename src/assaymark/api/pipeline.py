@@ -25,8 +25,8 @@ def make_receipt(
     paths = sorted(item for item in given if isinstance(item, str))
     frames = [item for item in given if not isinstance(item, str)]
     with ThreadPoolExecutor(1) as worker, database() as db:
-        # SciPy takes as long to load as a small input takes to read, so the two overlap.
-        loading = worker.submit(import_module, "scipy.special")
+        # Reading needs no NumPy, so that loads while the database works.
+        loading = worker.submit(import_module, "numpy.ma")
         intake = Intake(db, ColumnMap(request.map))
         reports = read_inputs(
             [*paths, *frames], intake, only=request.format, root=root, progress=progress

@@ -1,7 +1,6 @@
 """Whether a score depends on a label, such as the attacker's goal, by more than chance."""
 
 import numpy as np
-from scipy.special import chdtrc
 
 from assaymark.stats.interval import Floats, Ints
 
@@ -21,6 +20,8 @@ def label_effect_p_value(values: Floats, labels: Ints, blocks: Ints) -> float | 
     Returns:
         The p-value, or None if no block holds both different labels and different scores.
     """
+    from scipy.special import chdtrc
+
     _, label = np.unique(labels, return_inverse=True)
     _, block = np.unique(blocks, return_inverse=True)
     sizes = np.bincount(block)

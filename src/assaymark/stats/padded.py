@@ -12,8 +12,8 @@ rows with different clusters can share one array.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, betaincinv
 
+from assaymark.stats.beta import beta_quantile
 from assaymark.stats.interval import LEVEL, Bounds, Floats
 
 
@@ -26,9 +26,13 @@ class _Beta:
     span: Floats
 
     def quantile(self, chance: float) -> Floats:
-        return self.span * betaincinv(self.a, self.b, chance)
+        shapes = zip(self.a.ravel().tolist(), self.b.ravel().tolist(), strict=True)
+        shares = np.array([beta_quantile(a, b, chance) for a, b in shapes])
+        return np.asarray(self.span * shares.reshape(self.span.shape))
 
     def chance_up_to(self, point: float) -> Floats:
+        from scipy.special import betainc
+
         spread = self.span > 0
         share = np.clip(point / np.where(spread, self.span, 1.0), 0.0, 1.0)
         return np.where(spread, betainc(self.a, self.b, share), float(point >= 0))

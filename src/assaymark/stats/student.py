@@ -5,7 +5,6 @@ The functions work along the last axis, and a weight of zero marks a cluster tha
 """
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from assaymark.stats.interval import LEVEL, Floats
 
@@ -23,6 +22,8 @@ def _moments(scores: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
 
 def student_limits(scores: Floats, weights: Floats, level: float = LEVEL) -> tuple[Floats, Floats]:
     """Give the lower and upper limits. They coincide if the scores show no spread."""
+    from scipy.special import stdtrit
+
     mean, error, freedom = _moments(scores, weights)
     half = stdtrit(freedom, (1 + level) / 2) * error
     return mean - half, mean + half
@@ -30,6 +31,8 @@ def student_limits(scores: Floats, weights: Floats, level: float = LEVEL) -> tup
 
 def student_p_value(differences: Floats, weights: Floats) -> Floats:
     """Test that the mean difference is zero. Differences with no spread prove nothing: p is 1."""
+    from scipy.special import stdtr
+
     mean, error, freedom = _moments(differences, weights)
     ratio = np.abs(mean) / np.where(error > 0, error, np.inf)
     return np.asarray(2 * stdtr(freedom, -ratio))
