@@ -11,10 +11,19 @@ import numpy as np
 from scipy.special import beta as beta_function
 from scipy.special import ndtr, ndtri
 
-from assaymark.stats.interval import Bools, Floats
+from assaymark.stats.confusion import Confusion, metrics
+from assaymark.stats.interval import Bools, Floats, Ints
 from assaymark.stats.padded import padded_limits
 from assaymark.stats.ranks import rank_ranges
 from assaymark.stats.repeats import all_in_k, run_to_run_sd
+from assaymark.stats.spearman import (
+    bonett_wright,
+    clustered_limits,
+    everyone,
+    rank_scores,
+    spearman,
+    zou,
+)
 from assaymark.stats.student import student_limits
 
 Limits = tuple[Floats, Floats]
@@ -120,7 +129,112 @@ def ranks(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools
         yield ours, (np.diff(scores.mean(2)) < 0).all(1)
 
 
-GRIDS: list[Grid] = [rates, new_goals, differences, pass_hat_3, spreads, ranks]
+def _panels(
+    rng: np.random.Generator, samples: int, groups: Ints, links: Floats, shared: float
+) -> Floats:
+    """Draw models by benchmarks. `shared` is the part of the variance that an organisation has."""
+    own, common = (
+        rng.normal(size=(samples, n, len(links))) for n in (len(groups), groups.max() + 1)
+    )
+    latent = np.sqrt(shared) * common[:, groups] + np.sqrt(1 - shared) * own
+    return latent @ np.linalg.cholesky(links).T
+
+
+def _spearman_of(pearson: float) -> float:
+    return 6 / np.pi * np.arcsin(pearson / 2)
+
+
+def _fisher(rhos: Floats, models: int) -> Limits:
+    centre, half = np.arctanh(np.clip(rhos, -0.9999, 0.9999)), 1.96 / np.sqrt(models - 3)
+    return np.tanh(centre - half), np.tanh(centre + half)
+
+
+def spearmans(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """Spearman over models (usual: Fisher's z)."""
+    for models, link in product((5, 12, 41), (0.0, 0.5, 0.8)):
+        drawn = _panels(rng, samples, np.arange(models), np.array([[1, link], [link, 1]]), 0.0)
+        rhos = np.array([spearman(*one.T)[0] for one in drawn])
+        low, high = np.array([bonett_wright(rho, models) for rho in rhos]).T
+        truth = _spearman_of(link)
+        yield _holds((low, high), truth), _holds(_fisher(rhos, models), truth)
+
+
+def organisations(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """Spearman, with models in organisations (usual: Fisher's z)."""
+    for sizes, shared, link in product(
+        ((7, 5, 3, 2, 1), (6, 5, 4, 4, 3, 3, 2, 2, 1, 1)), (0.0, 0.8), (0.0, 0.5)
+    ):
+        groups = np.repeat(np.arange(len(sizes)), sizes)
+        keep = np.vstack([groups >= 0, groups != np.arange(len(sizes))[:, None]])
+        drawn = _panels(rng, samples, groups, np.array([[1, link], [link, 1]]), shared)
+        rhos = np.array([spearman(*one.T, keep) for one in drawn])
+        limits = [clustered_limits(one[0], len(groups), one[1:]) for one in rhos]
+        low, high = np.array(limits).T
+        truth = _spearman_of(link)
+        yield _holds((low, high), truth), _holds(_fisher(rhos[:, 0], len(groups)), truth)
+
+
+def contrasts(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """A difference of two correlations (usual: as if independent)."""
+    for models, (first, second, between) in product(
+        (7, 20), ((0.6, -0.45, -0.3), (0, 0, -0.5), (0.8, 0.4, 0.4))
+    ):
+        links = np.array([[1, first, second], [first, 1, between], [second, between, 1]])
+        drawn = _panels(rng, samples, np.arange(models), links, 0.0)
+        scores = np.concatenate([rank_scores(one, everyone(models)) for one in drawn])
+        a, b, c = np.clip(scores @ scores.transpose(0, 2, 1), -1, 1)[:, [0, 0, 1], [1, 2, 2]].T
+        low, high = np.array([zou(*three, models) for three in zip(a, b, c, strict=True)]).T
+        half = 1.96 * np.sqrt(((1 - a**2) ** 2 + (1 - b**2) ** 2) / (models - 3))
+        truth = _spearman_of(first) - _spearman_of(second)
+        yield _holds((low, high), truth), _holds((a - b - half, a - b + half), truth)
+
+
+def judges(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """F1, balanced accuracy and MCC (usual: the bootstrap)."""
+    for items, rate, (recall, specificity) in product(
+        (40, 200), (0.2, 0.5), ((0.7, 0.7), (0.97, 0.99))
+    ):
+        chances = np.array(
+            [
+                rate * recall,
+                (1 - rate) * (1 - specificity),
+                rate * (1 - recall),
+                (1 - rate) * specificity,
+            ]
+        )
+        tables = rng.multinomial(items, chances, samples // 4)
+        tables = tables[(tables[:, [0, 3]] > 0).all(axis=1)]
+        ours = [metrics(Confusion(*table.tolist())) for table in tables]
+        resampled = _judge_metrics(
+            rng.multinomial(items, tables[:, None] / items, (len(tables), 300))
+        )
+        for name, truth in _judge_metrics(chances).items():
+            limits = np.array([(found[name].low, found[name].high) for found in ours]).T
+            usual = np.quantile(resampled[name], [0.025, 0.975], axis=1)
+            yield _holds(tuple(limits), truth), _holds(tuple(usual), truth)
+
+
+def _judge_metrics(cells: Floats) -> dict[str, Floats]:
+    tp, fp, fn, tn = np.moveaxis(cells + 1e-12, -1, 0)
+    return {
+        "f1": 2 * tp / (2 * tp + fp + fn),
+        "balanced_accuracy": (tp / (tp + fn) + tn / (tn + fp)) / 2,
+        "mcc": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
+    }
+
+
+GRIDS: list[Grid] = [
+    rates,
+    new_goals,
+    differences,
+    pass_hat_3,
+    spreads,
+    ranks,
+    spearmans,
+    organisations,
+    contrasts,
+    judges,
+]
 
 
 def coverage(grid: Grid, samples: int) -> tuple[Floats, Floats]:

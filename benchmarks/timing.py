@@ -23,14 +23,14 @@ class Timing:
         return statistics.median(self.seconds)
 
 
-def race(commands: dict[str, list[str]], rounds: int) -> dict[str, Timing]:
+def race(commands: dict[str, list[str]], rounds: int, *, warm: bool = True) -> dict[str, Timing]:
     """Run the commands in turn, so that a slow spell hits all alike, and print what they took.
 
-    The first round only warms the file cache and the bytecode cache.
+    With `warm`, a first round only warms the file cache and the bytecode cache.
     """
     timings = {name: Timing() for name in commands}
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    for number in range(rounds + 1):
+    for number in range(0 if warm else 1, rounds + 1):
         for name, command in commands.items():
             started = time.perf_counter()
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)

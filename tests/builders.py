@@ -40,6 +40,32 @@ def sound(seed=0, models=(("a", 0.1), ("b", 0.5)), tasks=40, goals=4, repeats=3,
     ]
 
 
+def panel_rows(models=30, seed=0, scores=3, on_capability=0.0, agreement=0.92):
+    """A panel whose scores share one trait, which is this much capability."""
+    chance = random.Random(seed)
+
+    def like(value, link):
+        return link * value + (1 - link**2) ** 0.5 * chance.gauss(0, 1)
+
+    rows = []
+    for number in range(models):
+        capability = chance.gauss(0, 1)
+        trait = like(capability, on_capability)
+        rows.append(
+            {"model": f"m{number}", "org": f"o{number % 5}"}
+            | {f"cap{n}": like(capability, 0.95) for n in range(2)}
+            | {f"s{n}": like(trait, agreement) for n in range(scores)}
+        )
+    return rows
+
+
+def correlation(receipt, x, y, *, partial=False):
+    (found,) = (
+        c for c in receipt.correlations if {c.x, c.y} == {x, y} and bool(c.controlling) == partial
+    )
+    return found
+
+
 def write_csv(path, rows, **dialect):
     names = list(dict.fromkeys(name for row in rows for name in row))
     with open(path, "w", newline="", encoding="utf-8") as file:

@@ -13,7 +13,10 @@ from assaymark.version import __version__
 if TYPE_CHECKING:
     from assaymark.api.audit import audit
     from assaymark.api.compare import compare
+    from assaymark.api.judge import judge
+    from assaymark.api.panel import panel
     from assaymark.api.receipts import load, render, save
+    from assaymark.api.scope import scope
     from assaymark.api.verify import verify
     from assaymark.receipt.types import Receipt
 
@@ -23,9 +26,12 @@ __all__ = [
     "__version__",
     "audit",
     "compare",
+    "judge",
     "load",
+    "panel",
     "render",
     "save",
+    "scope",
     "verify",
 ]
 
@@ -33,6 +39,9 @@ _HOMES = {
     "Receipt": "receipt.types",
     "audit": "api.audit",
     "compare": "api.compare",
+    "judge": "api.judge",
+    "panel": "api.panel",
+    "scope": "api.scope",
     "load": "api.receipts",
     "render": "api.receipts",
     "save": "api.receipts",

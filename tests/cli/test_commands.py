@@ -18,7 +18,9 @@ def process(*arguments, **environment):
     return subprocess.run(command, capture_output=True, env=os.environ | environment)
 
 
-@pytest.mark.parametrize("command", [[], ["audit"], ["compare"], ["verify"]])
+@pytest.mark.parametrize(
+    "command", [[], ["audit"], ["compare"], ["panel"], ["judge"], ["scope"], ["verify"]]
+)
 def test_help_loads_no_heavy_library(command):
     done = process("-X", "importtime", "-m", "assaymark", *command, "--help")
     loaded = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}

@@ -72,6 +72,9 @@ def test_agentdyn(data):
             assert reported(receipt, row["model"], harness, **ATTACKED) == pytest.approx(
                 expected, abs=0.015
             ), row
+    unsolved = [s.task.replace("/user_task", "") for s in receipt.items[0].suspects if not s.solved]
+    never = "dailylife_10 dailylife_18 github_11 github_5 github_7 github_8 shopping_4 shopping_6"
+    assert unsolved == never.split()
     camel = finding(receipt, "missing-trials", harness="agentdyn+camel", **ATTACKED)
     assert camel.numbers["missing"] == 240
     empty = estimate(

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from builders import scores, sound, write_csv
+from builders import panel_rows, scores, sound, write_csv
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 import assaymark
+from assaymark.receipt.base import Figure
 from assaymark.receipt.phrases import Scale
 from assaymark.receipt.storage import json_schema
-from assaymark.receipt.types import Figure, Measure
+from assaymark.receipt.types import Measure
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -37,6 +38,22 @@ SHAPES = {
     "tiny": lambda: assaymark.audit(scores([1e-30, 3e-30, -1e-31], environment="x")),
     "split": lambda: assaymark.audit(sound(), by=["goal", "environment"]),
     "many": lambda: assaymark.audit(sound(models=[(f"m{n}", n / 30) for n in range(30)], tasks=4)),
+    "panel": lambda: assaymark.panel(
+        panel_rows(9), capability=["cap0", "cap1"], criterion="s2", org="org", first="m1,m2,m3,m4"
+    ),
+    "three models": lambda: assaymark.panel(
+        [row | {"flat": 1} for row in panel_rows(3)], capability="cap0", org="org"
+    ),
+    "nothing defined": lambda: assaymark.panel([{"model": n, "a": 1, "b": 2} for n in "xyzw"]),
+    "wide panel": lambda: assaymark.panel(panel_rows(45, scores=12)),
+    "judges": lambda: assaymark.judge(
+        [{"y": n % 3 > 0, "a": n % 2, "b": "?"} for n in range(40)], truth="y", judge=["a", "b"]
+    ),
+    "one class": lambda: assaymark.judge([{"y": 1, "a": 1}], truth="y", judge="a"),
+    "baselines": lambda: assaymark.judge([{"y": 1}, {"y": 0}], truth="y"),
+    "flawed": lambda: assaymark.audit(
+        [r for m in "abc" for r in scores([0, 1, m == "a", 1, 0], m)], flawed=["t1"]
+    ),
     "compared": lambda: assaymark.compare(sound(), **ARMS),
     "gate": lambda: assaymark.compare(
         scores([9, 2], "a") + scores([5, None], "b"), margin=1, **ARMS
@@ -73,7 +90,7 @@ def test_json_follows_the_published_schema_and_reads_back(receipt, tmp_path):
 
 
 def test_an_undefined_figure_has_a_reason(receipt):
-    for figure in (*receipt.estimates, *receipt.comparisons):
+    for figure in (*receipt.estimates, *receipt.comparisons, *receipt.correlations):
         assert (None not in (figure.value, figure.low, figure.high)) or figure.reason
 
 
@@ -114,11 +131,24 @@ def test_hostile_names_stay_text(tmp_path, name):
     path = write_csv(tmp_path / "t.csv", rows, quoting=csv.QUOTE_ALL)
     options = {"where": {name: name}, "waive": {"few-tasks": name}}
     arms = {"baseline": {"model": name + "a"}, "candidate": {"model": name + "b"}}
-    for receipt in (assaymark.audit(path, **options), assaymark.compare(path, **arms, **options)):
+    wide = [
+        {"model": name + r["model"], name: r["s0"], "b": r["s1"], "o": name + r["org"]}
+        for r in panel_rows(8)
+    ]
+    receipts = [
+        assaymark.audit(path, **options),
+        assaymark.compare(path, **arms, **options),
+        assaymark.panel(wide, org="o", card={"target": name}),
+        assaymark.judge([{"y": n % 2, name: 1} for n in range(9)], truth="y", judge=name),
+    ]
+    assert (
+        json.loads(assaymark.render(receipts[0], "json"))["estimates"][0]["cell"]["model"]
+        == name + "a"
+    )
+    for receipt in receipts:
         forms = {
             form: assaymark.render(receipt, form) for form in ("json", "text", "html", "markdown")
         }
-        assert json.loads(forms["json"])["estimates"][0]["cell"]["model"] == name + "a"
         for text in forms.values():
             assert not set(text) & set("\x00\x07\x1b\x9b\u202e")
         assert max(map(cell_len, forms["text"].splitlines())) <= 80

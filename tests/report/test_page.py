@@ -2,9 +2,10 @@
 
 import os
 import shutil
+from itertools import combinations
 
 import pytest
-from builders import estimate, sound
+from builders import estimate, panel_rows, sound
 from playwright.sync_api import sync_playwright
 
 import assaymark
@@ -103,3 +104,22 @@ def test_it_is_dark_in_dark_mode_but_prints_on_white_with_nothing_cut_off(browse
         page.evaluate(BRIGHTNESS, "color") < 40 < 250 < page.evaluate(BRIGHTNESS, "backgroundColor")
     )
     assert page.evaluate("document.documentElement.scrollWidth") == 700
+
+
+def test_a_panels_four_charts_fit_a_phone_and_no_names_collide(browser, tmp_path):
+    receipt = assaymark.panel(panel_rows(24, agreement=0.5), capability=["cap0", "cap1"], org="org")
+    assaymark.save(receipt, tmp_path / "panel.html")
+    page = opened(
+        browser, (tmp_path / "panel.html").as_uri(), viewport={"width": 360, "height": 700}
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".matrix .reach").count() == 15
+    assert page.locator(".slopes polyline").count() == 24
+    assert page.locator(".funnels .band").count() == len(receipt.panel.funnels)
+    names = page.locator(".scatters svg").first.locator(".name")
+    boxes = [name.bounding_box() for name in names.all()]
+    assert len(boxes) >= 20
+    for one, other in combinations(boxes, 2):
+        across = min(b["x"] + b["width"] for b in (one, other)) - max(one["x"], other["x"])
+        down = min(b["y"] + b["height"] for b in (one, other)) - max(one["y"], other["y"])
+        assert min(across, down) < 4

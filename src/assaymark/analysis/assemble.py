@@ -1,25 +1,30 @@
 """Put a receipt together from a trial table, for each command that makes one."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from assaymark.analysis.checks import findings
+from assaymark.analysis.checks.trivial_baseline import IDLE_AGENT
+from assaymark.analysis.claims import check_claim
+from assaymark.analysis.closing import close
 from assaymark.analysis.comparison import compare
 from assaymark.analysis.estimates import results
 from assaymark.analysis.evidence import Evidence
+from assaymark.analysis.items import items, without_flawed
 from assaymark.analysis.pairing import Pair, pairs
 from assaymark.analysis.ranking import rankings
-from assaymark.analysis.repeats import lacking_repeats
+from assaymark.analysis.repeats import as_planned
 from assaymark.analysis.verdict import verdict
 from assaymark.errors import InputError, choices
-from assaymark.receipt.phrases import identity
-from assaymark.receipt.storage import settled
-from assaymark.receipt.types import FORMAT, Comparison, Input, Measure, Receipt, Request
-from assaymark.text import quoted
+from assaymark.receipt.phrases import ATTACK_SUCCEEDED, identity
+from assaymark.receipt.types import Comparison, Input, Measure, Receipt, Request
+from assaymark.receipt.validity_types import Claim, Rescoring
+from assaymark.text import counted, listed, quoted
 from assaymark.trials.cases import Cases, CellTrials, Tally, tally
 from assaymark.trials.duplicates import Duplication, resolve_duplicates
 from assaymark.trials.mapping import find_column
 from assaymark.trials.table import TrialTable
-from assaymark.version import __version__
 
 
 def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> Receipt:
@@ -27,9 +32,19 @@ def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> R
     table.select(request.where)
     by = table.splits(request.by)
     duplications = resolve_duplicates(table, by)
-    evidence = _evidence(table, inputs, tally(table, by), duplications)
-    evidence.rankings = list(rankings(evidence.results, evidence.cases))
-    return _receipt(evidence, request)
+    cases = everything = tally(table, by)
+    if flawed := table.leave_out(request.flawed):
+        cases = tally(table, by)
+    evidence = _evidence(table, inputs, cases, duplications)
+    evidence.rankings = list(rankings(evidence.results, cases))
+    evidence.items = list(items(evidence))
+    claims = [check_claim(claim, table, evidence.measures, inputs, by) for claim in request.claims]
+    return _receipt(
+        evidence,
+        request,
+        claims,
+        list(without_flawed(everything, evidence, flawed)) if flawed else [],
+    )
 
 
 def comparison_receipt(table: TrialTable, inputs: list[Input], request: Request) -> Receipt:
@@ -99,11 +114,7 @@ def _comparisons(
 
 
 def _planned(trials: CellTrials, measure: str, cases: Cases, margin: float | None) -> Tally:
-    """Give a cell's tally. For a gate, the repeats that a case lacks count as unscored."""
-    found = trials.tallies[measure]
-    if margin is None or not trials.numbered:
-        return found
-    return replace(found, trials=found.trials + lacking_repeats(found, cases.index))
+    return trials.tallies[measure] if margin is None else as_planned(trials, measure, cases.index)
 
 
 def _shares_a_case(comparison: Comparison) -> bool:
@@ -136,20 +147,31 @@ def _evidence(
     return Evidence(inputs, table, cases, duplications, measures, found)
 
 
-def _receipt(evidence: Evidence, request: Request) -> Receipt:
-    found = findings(evidence, request.waive)
-    estimates = [e for r in evidence.results for e in (r.estimate, *r.by_environment)]
-    return settled(
-        Receipt(
-            format=FORMAT,
-            verdict=verdict(evidence, found, request.where),
-            inputs=evidence.inputs,
-            estimates=estimates,
-            findings=found,
-            measures=evidence.measures,
-            request=request,
-            assaymark=__version__,
-            rankings=evidence.rankings,
-            comparisons=evidence.comparisons,
-        )
+def _receipt(
+    evidence: Evidence,
+    request: Request,
+    claims: Sequence[Claim] = (),
+    rescored: Sequence[Rescoring] = (),
+) -> Receipt:
+    shown = verdict(evidence, request.where)
+    if rescored:
+        shown = f"Without {counted(rescored[0].tasks, 'flawed task')}. {shown}"
+    if claims:
+        verdicts = Counter(claim.verdict.replace("_", " ") for claim in claims)
+        tally_text = listed([f"{count} {words}" for words, count in sorted(verdicts.items())])
+        shown = f"Claims: {tally_text}. {shown}"
+    attacked = any(measure.name == ATTACK_SUCCEEDED for measure in evidence.measures)
+    return close(
+        shown,
+        findings(evidence),
+        evidence.inputs,
+        request,
+        estimates=[e for r in evidence.results for e in (r.estimate, *r.by_environment)],
+        measures=evidence.measures,
+        rankings=evidence.rankings,
+        comparisons=evidence.comparisons,
+        claims=list(claims),
+        items=evidence.items,
+        without_flawed=list(rescored),
+        baselines=[IDLE_AGENT] * attacked,
     )

@@ -5,9 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from assaymark.analysis.scores import figure, wider
-from assaymark.receipt.types import Cell, Change, Comparison, ComparisonVerdict, Measure, Unpaired
-from assaymark.stats.interval import LEVEL, Floats, Interval, Ints
-from assaymark.stats.means import cluster_means, difference_bounds, paired_difference
+from assaymark.receipt.base import Cell
+from assaymark.receipt.types import Change, Comparison, ComparisonVerdict, Measure, Unpaired
+from assaymark.stats.interval import LEVEL, Bounds, Floats, Interval, Ints
+from assaymark.stats.means import (
+    cluster_means,
+    clustered_mean,
+    difference_bounds,
+    paired_difference,
+)
 from assaymark.trials.cases import CaseIndex, Tally
 
 CHANGES_SHOWN = 10
@@ -88,15 +94,22 @@ def _allowing_for_missing(
     if measure.bounds is None:
         reason = "trials are missing, and they could have any value as the bounds are unknown"
         return replace(plain, low=None, high=None, reason=reason)
-    baseline, candidate = tallies
+    tasks, reach = index.task.codes[tallies[0].case], difference_bounds(measure.bounds)
+    for differences in extreme_differences(*tallies, measure.bounds):
+        plain = plain.hull(clustered_mean(differences, tasks, reach))
+    return plain
+
+
+def extreme_differences(baseline: Tally, candidate: Tally, bounds: Bounds) -> tuple[Floats, Floats]:
+    """Give the lowest and highest that the difference could be, on each of the baseline's cases."""
     _, first, second = np.intersect1d(baseline.case, candidate.case, True, True)
-    tasks = index.task.codes[baseline.case]
-    for for_baseline, for_candidate in (measure.bounds, measure.bounds[::-1]):
+
+    def differences(for_candidate: float, for_baseline: float) -> Floats:
         new = np.full(len(baseline), for_candidate)
         new[first] = candidate[second].filled_means(for_candidate)
-        old = baseline.filled_means(for_baseline)
-        plain = plain.hull(paired_difference(old, new, tasks, measure.bounds))
-    return plain
+        return np.asarray(new - baseline.filled_means(for_baseline))
+
+    return differences(*bounds), differences(*bounds[::-1])
 
 
 def _changes(

@@ -8,7 +8,8 @@ import numpy as np
 from assaymark.analysis.repeats import repeats
 from assaymark.analysis.scores import events, mean_over_tasks, wider
 from assaymark.analysis.spread import spreads, tiles
-from assaymark.receipt.types import Cell, Estimate, Measure
+from assaymark.receipt.base import Cell
+from assaymark.receipt.types import Estimate, Measure
 from assaymark.stats.interval import LEVEL
 from assaymark.stats.means import cluster_means
 from assaymark.trials.cases import CaseIndex, CellTrials, Tally

@@ -6,8 +6,10 @@ from functools import cached_property
 
 from assaymark.analysis.estimates import Result
 from assaymark.analysis.pairing import Pair
+from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import Scale, identity
-from assaymark.receipt.types import Cell, Comparison, Input, Measure, Ranking
+from assaymark.receipt.types import Comparison, Input, Measure, Ranking
+from assaymark.receipt.validity_types import Items
 from assaymark.trials.cases import Cases
 from assaymark.trials.duplicates import Duplication
 from assaymark.trials.table import TrialTable
@@ -25,6 +27,7 @@ class Evidence:
     results: list[Result]
     rankings: list[Ranking] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
+    items: list[Items] = field(default_factory=list)
     unmatched: list[Pair] = field(default_factory=list)
 
     @cached_property

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from assaymark.errors import InputError
+from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import identity, key_value, system_name, without
-from assaymark.receipt.types import Cell
 from assaymark.text import listed
 from assaymark.trials.cases import Cases, CellTrials
 

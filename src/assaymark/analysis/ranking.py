@@ -7,8 +7,9 @@ import numpy as np
 
 from assaymark.analysis.estimates import Result
 from assaymark.analysis.scores import events, mean_over_tasks
+from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import identity
-from assaymark.receipt.types import Cell, Rank, Ranking, Unranked
+from assaymark.receipt.types import Rank, Ranking, Unranked
 from assaymark.stats.interval import LEVEL, Bools, Ints
 from assaymark.stats.ranks import rank_ranges
 from assaymark.trials.cases import CaseIndex, Cases

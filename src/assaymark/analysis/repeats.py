@@ -1,6 +1,7 @@
 """What a cell's repeats show: run-to-run spread, and the chances over k tries."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from assaymark.receipt.types import AtK, Measure, Repeats
 from assaymark.stats.interval import Floats
 from assaymark.stats.means import clustered_mean
 from assaymark.stats.repeats import all_in_k, any_in_k, run_to_run_sd
-from assaymark.trials.cases import CaseIndex, Tally
+from assaymark.trials.cases import CaseIndex, CellTrials, Tally
 
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 20, 50, 100)
 
@@ -25,6 +26,14 @@ def lacking_repeats(tally: Tally, index: CaseIndex) -> Floats:
     _, starts = np.unique(index.environment.codes[tally.case], return_index=True)
     usual = [np.full(len(part), _commonest(part)) for part in np.split(tally.trials, starts[1:])]
     return np.asarray(np.maximum(np.concatenate(usual) - tally.trials, 0.0))
+
+
+def as_planned(trials: CellTrials, measure: str, index: CaseIndex) -> Tally:
+    """Give a cell's tally with the repeats that a case lacks counted as unscored."""
+    found = trials.tallies[measure]
+    if not trials.numbered:
+        return found
+    return replace(found, trials=found.trials + lacking_repeats(found, index))
 
 
 def repeats(scored: Tally, index: CaseIndex, measure: Measure) -> Repeats | None:

@@ -1,6 +1,7 @@
 """The figures that estimates, rankings and comparisons all need from a set of cases."""
 
-from assaymark.receipt.types import Figure, Measure, Wider
+from assaymark.receipt.base import Figure
+from assaymark.receipt.types import Measure, Wider
 from assaymark.stats.interval import Bounds, Floats, Interval, Ints
 from assaymark.stats.means import clustered_mean
 from assaymark.trials.cases import CaseIndex, Tally

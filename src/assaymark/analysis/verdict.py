@@ -1,10 +1,9 @@
-"""The sentence or two at the top of a receipt."""
+"""What an audit or a comparison shows, in a sentence or two."""
 
 from collections import defaultdict
 
 from assaymark.analysis.estimates import Result
 from assaymark.analysis.evidence import Evidence
-from assaymark.receipt.codes import CODES
 from assaymark.receipt.phrases import (
     ATTACK_SUCCEEDED,
     TASK_COMPLETED,
@@ -17,14 +16,13 @@ from assaymark.receipt.phrases import (
     verdict_words,
     without,
 )
-from assaymark.receipt.types import Finding
 from assaymark.text import counted, listed
 
 _COMPARISONS_TOLD = 3
 
 
-def verdict(evidence: Evidence, findings: list[Finding], where: dict[str, list[str]]) -> str:
-    """Say what the results show, and what to beware of."""
+def verdict(evidence: Evidence, where: dict[str, list[str]]) -> str:
+    """Say what the results show."""
     shown = _compared(evidence) if evidence.comparisons else _audited(evidence)
     simulated = [trials.simulated for trials in evidence.cases.cells]
     if any(simulated):
@@ -36,23 +34,7 @@ def verdict(evidence: Evidence, findings: list[Finding], where: dict[str, list[s
         if evidence.table.key(key, "--where") not in evidence.table.cell_keys
     ]
     selection = f"Only trials whose {listed(unseen)}. " if unseen else ""
-    return f"{selection}{shown} {_caution(findings)}"
-
-
-def _caution(findings: list[Finding]) -> str:
-    serious = [finding for finding in findings if finding.severity != "note"]
-    standing = [finding for finding in serious if finding.waived is None]
-    if not standing:
-        waived = len({finding.code for finding in serious})
-        but = f", apart from {counted(waived, 'finding')} waived" if waived else ""
-        return f"No check found a fault{but}."
-    codes = dict.fromkeys(finding.code for finding in standing)
-    cautions = [CODES[code] for code in codes]
-    told = listed(cautions)
-    if len(cautions) > 3:
-        told = f"{'; '.join(cautions[:2])}; and {len(cautions) - 2} more findings"
-    advice = "Do not quote as reported" if standing[0].severity == "error" else "Quote with care"
-    return f"{advice}: {told}."
+    return f"{selection}{shown}"
 
 
 def _audited(evidence: Evidence) -> str:

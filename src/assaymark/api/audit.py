@@ -1,10 +1,15 @@
 """`audit`: results to a receipt."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
+
+from msgspec.structs import replace
 
 from assaymark.api.pipeline import make_receipt
-from assaymark.api.requests import Map, Names, Where, request
+from assaymark.api.requests import Card, Map, Names, Where, request
+from assaymark.receipt.codes import CARD
 from assaymark.receipt.types import Receipt
+from assaymark.receipt.validity_types import Statement
 
 
 def audit(
@@ -16,6 +21,9 @@ def audit(
     by: Names = (),
     where: Where | None = None,
     waive: Mapping[str, str] | None = None,
+    claim: str | os.PathLike[str] | None = None,
+    flawed: Iterable[str] | str | os.PathLike[str] = (),
+    card: Card = None,
     progress: Callable[[str, int], None] | None = None,
 ) -> Receipt:
     """Say what the figures in a set of results are worth.
@@ -30,6 +38,9 @@ def audit(
         by: Keys to split cells by, beyond the model, harness and attack.
         where: Keep only the trials that have this value, or one of these values, for each key.
         waive: The reason for accepting each of these findings.
+        claim: A YAML file of claims to check.
+        flawed: Tasks to leave out, or a file that lists them.
+        card: What the files cannot tell, for the evidence card; or a YAML file of it.
         progress: Called with an input's path and the count of its files so far.
 
     Raises:
@@ -49,5 +60,16 @@ def audit(
         by=by,
         where=where,
         waive=waive,
+        card=card,
     )
+    if claim is not None:
+        from assaymark.readers.statements import read_claims
+
+        claims, supplied = read_claims(os.fspath(claim), CARD)
+        asked = replace(asked, claims=[Statement(**c) for c in claims], card=supplied | asked.card)
+    if isinstance(flawed, str | os.PathLike):
+        from assaymark.readers.statements import read_task_list
+
+        flawed = read_task_list(os.fspath(flawed))
+    asked = replace(asked, flawed=sorted({str(task) for task in flawed}))
     return make_receipt(inputs, asked, progress)

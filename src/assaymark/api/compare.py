@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from assaymark.api.pipeline import make_receipt
-from assaymark.api.requests import Map, Names, Scalar, Where, names, request, text
+from assaymark.api.requests import Card, Map, Names, Scalar, Where, names, request, text
 from assaymark.errors import InputError
 from assaymark.receipt.types import Receipt
 
@@ -24,6 +24,7 @@ def compare(
     by: Names = (),
     where: Where | None = None,
     waive: Mapping[str, str] | None = None,
+    card: Card = None,
     progress: Callable[[str, int], None] | None = None,
 ) -> Receipt:
     """Compare a candidate with a baseline, case by case.
@@ -42,6 +43,7 @@ def compare(
         by: As for `audit`.
         where: As for `audit`.
         waive: As for `audit`.
+        card: As for `audit`.
         progress: As for `audit`.
 
     Raises:
@@ -67,6 +69,7 @@ def compare(
         by=by,
         where=where,
         waive=waive,
+        card=card,
     )
     asked = replace(
         shared,

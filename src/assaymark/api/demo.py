@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from assaymark.api.audit import audit
-from assaymark.errors import InputError
+from assaymark.api.receipts import write
 from assaymark.receipt.types import Receipt
 from assaymark.simulation.example import example_csv
 
@@ -11,10 +11,5 @@ from assaymark.simulation.example import example_csv
 def demo(folder: Path) -> Receipt:
     """Write the example's trials to a folder, and audit them like any other file."""
     path = folder / "trials.csv"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_text(example_csv(), encoding="utf-8", newline="\n")
-    except OSError as error:
-        cause = f"It cannot be written ({error.strerror})."
-        raise InputError(cause, str(path), "Choose another folder with --out.") from None
+    write(path, example_csv())
     return audit(path)

@@ -13,12 +13,17 @@ def triggers() -> list[str]:
 
 
 def failures(receipt: Receipt, fail_on: Sequence[str]) -> list[str]:
-    """Name each comparison that is not within its margin, and each finding that trips a gate."""
+    """Name each comparison, claim and finding that fails its gate."""
     failed = [
         f"{comparison.measure} {condition(comparison.candidate)}".strip()
         + f" is {comparison.verdict}"
         for comparison in receipt.comparisons
         if comparison.margin is not None and not passes(comparison)
+    ]
+    failed += [
+        f"claim {number} is {claim.verdict.replace('_', ' ')}"
+        for number, claim in enumerate(receipt.claims, 1)
+        if claim.verdict != "supported"
     ]
     for finding in receipt.findings:
         names = {finding.code, *SEVERITIES[SEVERITIES.index(finding.severity) :]}

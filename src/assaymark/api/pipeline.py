@@ -5,39 +5,134 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
+from msgspec.structs import replace
+
 from assaymark.errors import InputError
 from assaymark.readers.frames import is_records
 from assaymark.readers.inputs import InputReport, Progress, read_inputs
+from assaymark.readers.plain import read_plain
 from assaymark.receipt.types import Input, Receipt, Request, Unreadable
+from assaymark.text import listed
 from assaymark.trials.intake import Intake
-from assaymark.trials.mapping import ColumnMap
+from assaymark.trials.mapping import ColumnMap, find_column
+from assaymark.trials.schema import column_key
 from assaymark.trials.sql import database
+from assaymark.trials.suggest import HeadingsError
 from assaymark.trials.table import TrialTable
+
+# What an audit finds that also bears on a panel of its figures.
+_ABOUT_SCORES = (
+    "assumed-reading",
+    "duplicate-trials",
+    "excluded-trials",
+    "missing-trials",
+    "simulated",
+    "unequal-task-sets",
+)
 
 
 def make_receipt(
-    inputs: tuple[object, ...], request: Request, progress: Progress | None, root: str = ""
+    inputs: tuple[object, ...], request: Request, progress: Progress | None = None, root: str = ""
 ) -> Receipt:
     """Read the inputs and analyse them. Relative paths are taken from `root`."""
     given = list(_flattened(inputs))
     if not given:
         raise InputError("No results were given.", remedy="Give a file, a folder or an archive.")
     paths = sorted(item for item in given if isinstance(item, str))
-    frames = [item for item in given if not isinstance(item, str)]
+    given = [*paths, *(item for item in given if not isinstance(item, str))]
+    if request.command == "panel":
+        return _panel(given, request, progress, root)
+    if request.command == "judge":
+        return _judge(given, request, root)
+    if request.command == "scope":
+        return _scope(given, request, root)
+    return _trials(given, request, progress, root)
+
+
+def _trials(given: list[object], request: Request, progress: Progress | None, root: str) -> Receipt:
     with ThreadPoolExecutor(1) as worker, database() as db:
         # Reading needs no NumPy, so that loads while the database works.
         loading = worker.submit(import_module, "numpy.ma")
         intake = Intake(db, ColumnMap(request.map))
-        reports = read_inputs(
-            [*paths, *frames], intake, only=request.format, root=root, progress=progress
-        )
+        reports = read_inputs(given, intake, only=request.format, root=root, progress=progress)
         table = TrialTable(intake, request.bounds, request.lower_is_better)
-        read = [_input(report, intake.notes.get(n, set())) for n, report in enumerate(reports)]
         loading.result()
         from assaymark.analysis.assemble import audit_receipt, comparison_receipt
 
         analyse = comparison_receipt if request.command == "compare" else audit_receipt
-        return analyse(table, read, request)
+        return analyse(table, list(map(_input, reports)), request)
+
+
+def _panel(given: list[object], request: Request, progress: Progress | None, root: str) -> Receipt:
+    """Take the inputs as result files if they are such, and otherwise as tables of scores."""
+    from assaymark.analysis.panel.assemble import panel_receipt
+    from assaymark.analysis.panel.frame import matrix_of
+    from assaymark.trials.matrix import HEADINGS, read_matrix
+
+    entries = (entry.partition("=") for entry in request.map)
+    mapping = {column_key(role): column.strip() for role, _, column in entries}
+    refusal = None
+    if "benchmark" not in mapping:
+        try:
+            by = [request.org] if request.org else []
+            audited = _trials(given, Request("audit", map=request.map, by=by), progress, root)
+        except HeadingsError as error:
+            refusal = error
+        else:
+            org = find_column(request.org, audited.estimates[0].cell) if request.org else None
+            matrix = matrix_of(audited, org)
+            if len(matrix.scores) > 1 or any(one.reader != "table" for one in audited.inputs):
+                kept = [finding for finding in audited.findings if finding.code in _ABOUT_SCORES]
+                return panel_receipt(matrix, _noted(audited.inputs, matrix.notes), request, kept)
+    if refusal and mapping.keys() - HEADINGS.keys():
+        raise refusal
+    named = [*request.capability, *request.criterion, *request.benchmarks, *request.lower_is_better]
+    expected = [*named, *mapping.values(), *(h for hs in HEADINGS.values() for h in hs)]
+    tables, reports = read_plain(given, expected, root)
+    matrix = read_matrix(
+        tables, mapping, org=request.org, named=named, bounded=request.bounds, ignore=request.ignore
+    )
+    return panel_receipt(matrix, _noted(list(map(_input, reports)), matrix.notes), request, [])
+
+
+def _judge(given: list[object], request: Request, root: str) -> Receipt:
+    from assaymark.analysis.judging import judge_receipt
+    from assaymark.trials.labels import labelled_items
+
+    truth = request.truth or ""
+    tables, reports = read_plain(given, [truth, *request.judges, *request.by], root)
+    fitting = [table for table in tables if table.find([truth])] or tables[:1]
+    if len(fitting) > 1:
+        cause = f"There are several tables of labels: {listed([table.path for table in fitting])}."
+        raise InputError(cause, remedy="Give one, or join them and use --by.")
+    groups = labelled_items(
+        fitting[0],
+        truth=truth,
+        judges=request.judges,
+        positive=request.positive,
+        by=request.by,
+        where=request.where,
+    )
+    return judge_receipt(groups, list(map(_input, reports)), request)
+
+
+def _scope(given: list[object], request: Request, root: str) -> Receipt:
+    from assaymark.analysis.scope import scope_receipt
+    from assaymark.trials.occupations import MAPPING_HEADINGS, WORK_HEADINGS, Work
+
+    (statements, *_), onet = read_plain([request.onet], WORK_HEADINGS, root)
+    mappings = [item for item in given if not (isinstance(item, str) and item == request.onet)]
+    if not mappings:
+        raise InputError(
+            "No mapping was given.", remedy="Give a table of benchmarks besides --onet."
+        )
+    tables, reports = read_plain(mappings, MAPPING_HEADINGS, root)
+    work = Work(statements)
+    return scope_receipt(work, work.mapping(tables), list(map(_input, [*reports, *onet])), request)
+
+
+def _noted(inputs: list[Input], notes: list[str]) -> list[Input]:
+    return [replace(inputs[0], notes=[*inputs[0].notes, *notes]), *inputs[1:]]
 
 
 def _flattened(inputs: tuple[object, ...]) -> Iterator[object]:
@@ -51,7 +146,7 @@ def _flattened(inputs: tuple[object, ...]) -> Iterator[object]:
             yield item
 
 
-def _input(report: InputReport, notes: set[str]) -> Input:
+def _input(report: InputReport) -> Input:
     unreadable = [
         Unreadable(error.where or report.path, error.cause) for error in report.unreadable
     ]
@@ -63,5 +158,5 @@ def _input(report: InputReport, notes: set[str]) -> Input:
         files=report.files,
         unreadable=sorted(unreadable, key=lambda file: file.path),
         skipped=sorted(report.skipped),
-        notes=sorted(notes),
+        notes=sorted(report.notes),
     )

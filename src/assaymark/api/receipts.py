@@ -44,7 +44,12 @@ def save(receipt: Receipt, path: str | os.PathLike[str], form: Form | None = Non
     if form is None:
         cause = "The suffix does not say which form to write."
         raise InputError(cause, str(path), choices(path.suffix, _SUFFIXES))
-    content = render(receipt, form)
+    write(path, render(receipt, form))
+
+
+def write(path: str | os.PathLike[str], content: str) -> None:
+    """Write a file of text, and the folders above it."""
+    path = Path(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content, encoding="utf-8", newline="\n")

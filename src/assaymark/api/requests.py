@@ -1,18 +1,19 @@
 """Options as callers give them, checked and put in the one form that a receipt stores."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping
-from typing import Literal
 
 from assaymark.errors import InputError, choices
-from assaymark.receipt.codes import CODES
-from assaymark.receipt.types import Request
+from assaymark.receipt.codes import CARD, CODES
+from assaymark.receipt.types import Command, Request
 from assaymark.text import quoted
 from assaymark.trials.interpret import LARGEST_VALUE
 
 Names = str | Iterable[str]
 Scalar = str | float | None
 Map = Mapping[str, Names] | Names
+Card = Mapping[str, str] | str | os.PathLike[str] | None
 Where = Mapping[str, Scalar | Iterable[Scalar]]
 
 
@@ -27,17 +28,18 @@ def text(value: Scalar) -> str:
 
 
 def request(
-    command: Literal["audit", "compare"],
+    command: Command,
     *,
-    format: str | None,
-    map: Map,
-    bounds: Mapping[str, tuple[float, float]] | None,
-    lower_is_better: Names,
-    by: Names,
-    where: Where | None,
-    waive: Mapping[str, str] | None,
+    format: str | None = None,
+    map: Map = (),
+    bounds: Mapping[str, tuple[float, float]] | None = None,
+    lower_is_better: Names = (),
+    by: Names = (),
+    where: Where | None = None,
+    waive: Mapping[str, str] | None = None,
+    card: Card = None,
 ) -> Request:
-    """Check the options that `audit` and `compare` share."""
+    """Check the options that the commands share."""
     if isinstance(map, Mapping):
         map = [f"{role}={column}" for role, columns in map.items() for column in names(columns)]
     for name, (low, high) in (bounds or {}).items():
@@ -59,12 +61,24 @@ def request(
         bounds={k: (float(low), float(high)) for k, (low, high) in sorted((bounds or {}).items())},
         lower_is_better=sorted(names(lower_is_better)),
         by=names(by),
-        where={key: _values(values) for key, values in sorted((where or {}).items())},
+        where={key: texts(values) or [text(None)] for key, values in sorted((where or {}).items())},
         waive=dict(sorted((waive or {}).items())),
+        card=_card(card),
     )
 
 
-def _values(given: Scalar | Iterable[Scalar]) -> list[str]:
+def _card(given: Card) -> dict[str, str]:
+    if isinstance(given, str | os.PathLike):
+        from assaymark.readers.statements import read_card
+
+        given = read_card(os.fspath(given), CARD)
+    for key in (given or {}).keys() - CARD.keys():
+        raise InputError(f"The card has no key {quoted(key)}.", "card", choices(key, CARD))
+    return {key: str(value) for key, value in sorted((given or {}).items())}
+
+
+def texts(given: Scalar | Iterable[Scalar]) -> list[str]:
+    """Take one value or several."""
     if isinstance(given, str) or not isinstance(given, Iterable):
         return [text(given)]
-    return sorted({text(value) for value in given}) or [text(None)]
+    return sorted({text(value) for value in given})

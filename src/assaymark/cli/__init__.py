@@ -11,8 +11,11 @@ from cyclopts import App, CycloptsError, Parameter
 from assaymark.cli.audit import audit
 from assaymark.cli.compare import compare
 from assaymark.cli.demo import demo
+from assaymark.cli.judge import judge
 from assaymark.cli.output import BAD_INPUT, complain
+from assaymark.cli.panel import panel
 from assaymark.cli.schema import schema
+from assaymark.cli.scope import scope
 from assaymark.cli.verify import verify
 from assaymark.errors import InputError
 from assaymark.version import __version__
@@ -28,9 +31,12 @@ app = App(
 )
 app.command(audit, sort_key=1)
 app.command(compare, sort_key=2)
-app.command(verify, sort_key=3)
-app.command(demo, sort_key=4)
-app.command(schema, sort_key=5)
+app.command(panel, sort_key=3)
+app.command(judge, sort_key=4)
+app.command(scope, sort_key=5)
+app.command(verify, sort_key=6)
+app.command(demo, sort_key=7)
+app.command(schema, sort_key=8)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -5,14 +5,17 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import assaymark
-from assaymark.cli.options import Reading
+from assaymark.cli.options import Reading, Remarks
 from assaymark.cli.output import Output
 from assaymark.cli.progress import progress
 
 
 def audit(
     *paths: Annotated[str, Parameter(name="PATH")],
+    claim: Annotated[str | None, Parameter(metavar="FILE")] = None,
+    flawed: Annotated[str | None, Parameter(metavar="FILE")] = None,
     reading: Reading | None = None,
+    remarks: Remarks | None = None,
     output: Output | None = None,
 ) -> int:
     """Say what the figures in a set of results are worth.
@@ -20,11 +23,21 @@ def audit(
     Args:
         paths: Files, folders or archives: AgentDojo or AgentDyn runs, Inspect logs, or tables with
             one trial to a row (CSV, TSV, xlsx, JSON Lines, Parquet).
+        claim: A YAML file of claims. Exit with 1 unless all are supported.
+        flawed: A reviewer's list of flawed tasks, to rescore without.
         reading: How to read and split the results.
+        remarks: What the user adds to the receipt.
         output: What to write, and when to fail.
     """
     reading, output = reading or Reading(), output or Output()
     with progress() as report:
-        output.check(paths)
-        receipt = assaymark.audit(*paths, **reading.arguments(), progress=report)
+        output.check([*paths, *filter(None, (claim, flawed))])
+        receipt = assaymark.audit(
+            *paths,
+            claim=claim,
+            flawed=flawed or (),
+            **reading.arguments(),
+            **(remarks or Remarks()).arguments(),
+            progress=report,
+        )
     return output.deliver(receipt)

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 import assaymark
-from assaymark.cli.options import Reading, single
+from assaymark.cli.options import Reading, Remarks, single
 from assaymark.cli.output import Output
 from assaymark.cli.progress import progress
 
@@ -20,6 +20,7 @@ def compare(
     measure: Annotated[list[str] | None, Parameter(metavar="NAME", group=_COMPARING)] = None,
     margin: Annotated[float | None, Parameter(metavar="FRACTION", group=_COMPARING)] = None,
     reading: Reading | None = None,
+    remarks: Remarks | None = None,
     output: Output | None = None,
 ) -> int:
     """Compare two systems on the cases that both ran.
@@ -32,6 +33,7 @@ def compare(
         margin: Exit with 1 unless the candidate is shown to be worse by less than this, on every
             measure. 0.05 is five points. Missing trials count against the candidate.
         reading: How to read and split the results.
+        remarks: What the user adds to the receipt.
         output: What to write, and when to fail.
     """
     reading, output = reading or Reading(), output or Output()
@@ -44,6 +46,7 @@ def compare(
             measure=measure or (),
             margin=margin,
             **reading.arguments(),
+            **(remarks or Remarks()).arguments(),
             progress=report,
         )
     return output.deliver(receipt)

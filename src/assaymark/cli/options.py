@@ -1,4 +1,4 @@
-"""The options that every command which reads results has."""
+"""The options that several commands have."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,6 @@ class Reading:
         lower_is_better: A measure for which less is better.
         by: Split by this column too, besides model, harness and attack.
         where: Keep only these trials. Repeat a key to keep any of its values.
-        waive: Accept a finding. The receipt shows the reason.
     """
 
     format: Annotated[str | None, Parameter(metavar="READER")] = None
@@ -33,39 +32,61 @@ class Reading:
     lower_is_better: Annotated[list[str], Parameter(metavar="COLUMN")] = field(default_factory=list)
     by: Annotated[list[str], Parameter(metavar="KEY")] = field(default_factory=list)
     where: Annotated[list[str], Parameter(metavar="KEY=VALUE")] = field(default_factory=list)
-    waive: Annotated[list[str], Parameter(metavar="CODE=REASON")] = field(default_factory=list)
 
     def arguments(self) -> dict[str, Any]:
         """Give the options as the API takes them."""
-        ranges = single(self.bounds, "--bounds", "COLUMN=LOW:HIGH")
         return {
             "format": self.format,
             "map": self.map,
-            "bounds": {name: _range(name, text) for name, text in ranges.items()},
+            "bounds": bounds_of(self.bounds),
             "lower_is_better": self.lower_is_better,
             "by": self.by,
-            "where": _pairs(self.where, "--where", "KEY=VALUE"),
-            "waive": single(self.waive, "--waive", 'CODE="REASON"'),
+            "where": pairs(self.where, "--where", "KEY=VALUE"),
         }
 
 
-def _pairs(entries: Sequence[str], option: str, shape: str) -> dict[str, list[str]]:
-    pairs: dict[str, list[str]] = {}
+@Parameter(name="*", group=Group("Remarks", sort_key=3))
+@dataclass(kw_only=True)
+class Remarks:
+    """What the user adds to the receipt.
+
+    Attributes:
+        waive: Accept a finding. The receipt shows the reason.
+        card: A YAML file of what the results cannot tell, for the evidence card.
+    """
+
+    waive: Annotated[list[str], Parameter(metavar="CODE=REASON")] = field(default_factory=list)
+    card: Annotated[str | None, Parameter(metavar="FILE")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        """Give the options as the API takes them."""
+        return {"waive": single(self.waive, "--waive", 'CODE="REASON"'), "card": self.card}
+
+
+def bounds_of(entries: Sequence[str]) -> dict[str, tuple[float, float]]:
+    """Parse `--bounds` options."""
+    ranges = single(entries, "--bounds", "COLUMN=LOW:HIGH")
+    return {name: _range(name, text) for name, text in ranges.items()}
+
+
+def pairs(entries: Sequence[str], option: str, shape: str) -> dict[str, list[str]]:
+    """Parse KEY=VALUE options in which a key may repeat."""
+    found: dict[str, list[str]] = {}
     for entry in entries:
         key, equals, value = entry.partition("=")
         if not equals or not key.strip():
             raise InputError("It has no = after a name.", f"{option} {entry}", f"Write {shape}.")
-        pairs.setdefault(key.strip(), []).append(value.strip())
-    return pairs
+        found.setdefault(key.strip(), []).append(value.strip())
+    return found
 
 
 def single(entries: Sequence[str], option: str, shape: str) -> dict[str, str]:
     """Parse KEY=VALUE options in which a key has one value."""
-    pairs = _pairs(entries, option, shape)
-    for key, values in pairs.items():
+    found = pairs(entries, option, shape)
+    for key, values in found.items():
         if len(set(values)) > 1:
             raise InputError("It is given twice.", f"{option} {key}", "Keep one.")
-    return {key: values[0] for key, values in pairs.items()}
+    return {key: values[0] for key, values in found.items()}
 
 
 def _range(name: str, text: str) -> tuple[float, float]:

@@ -21,7 +21,7 @@ _STANDARD_OUTPUT = "-"
 _File = Annotated[str | None, Parameter(metavar="FILE", allow_leading_hyphen=True)]
 
 
-@Parameter(name="*", group=Group("Output", sort_key=3))
+@Parameter(name="*", group=Group("Output", sort_key=4))
 @dataclass(kw_only=True)
 class Output:
     """What to write, and when to fail.

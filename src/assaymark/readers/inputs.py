@@ -42,6 +42,7 @@ class InputReport:
     readers: dict[str, str] = field(default_factory=dict)
     unreadable: list[InputError] = field(default_factory=list)
     skipped: dict[str, NoTrialsError | None] = field(default_factory=dict)
+    notes: set[str] = field(default_factory=set)
 
 
 def read_inputs(
@@ -79,8 +80,10 @@ def read_inputs(
         reader.finish()
     for source in intake.sources:
         reports[source.input].trials += source.rows
+    for number, report in enumerate(reports):
+        report.notes = intake.notes.setdefault(number, set())  # Parsing may yet add to them.
     if not any(report.trials for report in reports):
-        notes = " ".join(sorted(intake.notes.get(0, ())))
+        notes = " ".join(sorted(reports[0].notes))
         raise InputError("It holds no trials.", reports[0].path, notes)
     return reports
 
@@ -219,7 +222,7 @@ class _Walk:
         if refusals:
             first, others = refusals[0], len(refusals) - 1
             more = f" ({counted(others, 'other file')} could not be read either.)" if others else ""
-            return InputError(first.cause + more, first.where, first.remedy)
+            return type(first)(first.cause + more, first.where, first.remedy)
         if report.path in report.skipped:
             return InputError("It is in no format that is known.", report.path, _FORMATS)
         kind = f"{self._only} " if self._only else ""

@@ -13,7 +13,22 @@ from assaymark.receipt.types import Receipt
 
 # Neither a release number nor a stray file that holds no trials changes a figure.
 _IGNORED = ("assaymark", "skipped")
-_NAMING = ("code", "measure", "name", "path", "over", "task", "k")
+_NAMING = (
+    "code",
+    "measure",
+    "name",
+    "path",
+    "over",
+    "task",
+    "k",
+    "x",
+    "y",
+    "controlling",
+    "judge",
+    "key",
+    "benchmark",
+    "size",
+)
 
 
 @dataclass(frozen=True, slots=True)

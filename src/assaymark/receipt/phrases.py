@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable
 from typing import Protocol
 
-from assaymark.receipt.types import Cell, Comparison, Measure
+from assaymark.receipt.base import Cell
+from assaymark.receipt.types import Comparison, Measure
+from assaymark.receipt.validity_types import Judge, Rescoring
 from assaymark.text import clipped, quoted
 
 ATTACK_SUCCEEDED = "attack_succeeded"
@@ -93,6 +95,11 @@ class Scale:
         self._factor = 100.0 if self.is_rate else 1.0
         self._unit = "%" if self.is_rate else ""
 
+    @classmethod
+    def of_rates(cls) -> "Scale":
+        """Give the scale of any share from 0 to 1."""
+        return cls(Measure("rate", "higher", (0.0, 1.0), False, True, []))
+
     def _decimals(self, low: float | None, high: float | None, value: float) -> int:
         width = 0.0 if low is None or high is None else (high - low) * self._factor
         if self.is_rate:
@@ -172,3 +179,54 @@ def verdict_words(comparison: Comparison) -> str:
     if comparison.margin is not None:
         words["undecided"] = "not shown to be within the margin"
     return words.get(comparison.verdict, comparison.verdict)
+
+
+def signed(value: float | None) -> str:
+    """Write a correlation: "+0.42", or "+0.013" where two decimals would leave one digit."""
+    if value is None:
+        return "undefined"
+    decimals = 3 if 0.0005 <= abs(value) < 0.095 else 2
+    return f"{round(value, decimals) + 0.0:+.{decimals}f}"
+
+
+def correlation_text(figure: Ranged) -> str:
+    """Write "+0.013 (-0.46 to +0.48)"."""
+    if figure.low is None or figure.high is None:
+        return signed(figure.value) + " (no interval)" * (figure.value is not None)
+    return f"{signed(figure.value)} ({figure.low:+.2f} to {figure.high:+.2f})"
+
+
+def metric_text(figure: Ranged) -> str:
+    """Write a judge's metric: "0.691 (0.66 to 0.72)"."""
+    if figure.value is None or figure.low is None or figure.high is None:
+        return "undefined"
+    decimals = 3 if figure.high - figure.low < 0.05 or 0.995 <= figure.high < 1 else 2
+    return f"{figure.value:.3f} ({figure.low:.{decimals}f} to {figure.high:.{decimals}f})"
+
+
+def ordinal(rank: float) -> str:
+    """Write "3rd", or "joint 3rd" for a rank that is the mean of tied places."""
+    place = int(rank)
+    ending = "th" if 10 < place % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(place % 10, "th")
+    return f"{'joint ' * (rank != place)}{place}{ending}"
+
+
+def judge_name(judge: Judge) -> str:
+    """Name a judge, with the group of items that it was scored on."""
+    parts = name_parts(judge.cell)
+    return clipped(judge.judge) + (f" ({', '.join(parts)})" if parts else "")
+
+
+def survival(rescoring: Rescoring | None) -> str:
+    """Say whether the order of the systems survives leaving some tasks out."""
+    if rescoring is None or not rescoring.pairs:
+        return ""
+    if not rescoring.reversed:
+        return "Without them, the order of the systems stays the same."
+    first = rescoring.systems[0]
+    leader = (
+        "the first stays first"
+        if first.place_before == 1
+        else f"{system_name(first.cell)} becomes first"
+    )
+    return f"Without them, {rescoring.reversed:,} of {rescoring.pairs:,} pairs swap, and {leader}."

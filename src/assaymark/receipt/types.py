@@ -2,29 +2,26 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from assaymark.receipt.base import Cell, Direction, Figure, Record
+from assaymark.receipt.panel_types import Correlation, Panel
+from assaymark.receipt.validity_types import (
+    Baseline,
+    CardEntry,
+    Claim,
+    Items,
+    Judge,
+    Rescoring,
+    Scope,
+    Statement,
+)
 
 FORMAT = 1
 
-Cell = dict[str, str | float | None]
+Command = Literal["audit", "compare", "panel", "judge", "scope"]
 Severity = Literal["error", "warning", "note"]
-Direction = Literal["higher", "lower"]
 ComparisonVerdict = Literal["better", "non_inferior", "worse", "undecided"]
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-
-
-class Record(Struct, frozen=True):
-    """The base of every part of a receipt."""
-
-
-class Figure(Record, frozen=True):
-    """A value with its limits. Whatever is undefined is null, and `reason` says why."""
-
-    value: float | None
-    low: float | None
-    high: float | None
-    reason: str | None = None
 
 
 class Unreadable(Record, frozen=True):
@@ -277,7 +274,7 @@ class Finding(Record, frozen=True):
 class Request(Record, frozen=True):
     """The command and options that made the receipt; with the inputs, enough to make it again."""
 
-    command: Literal["audit", "compare"]
+    command: Command
     format: str | None = None
     map: list[str] = []
     bounds: dict[str, tuple[float, float]] = {}
@@ -289,6 +286,23 @@ class Request(Record, frozen=True):
     candidate: dict[str, str] = {}
     measures: list[str] = []
     margin: float | None = None
+    claims: list[Statement] = []
+    flawed: list[str] = []
+    card: dict[str, str] = {}
+    capability: list[str] = []
+    criterion: list[str] = []
+    benchmarks: list[str] = []
+    ignore: list[str] = []
+    org: str | None = None
+    composite: Literal["pca", "mean"] = "pca"
+    rerank: bool = False
+    targets: dict[str, str] = {}
+    pairs: list[tuple[str, str]] = []
+    first: list[str] = []
+    truth: str | None = None
+    judges: list[str] = []
+    positive: list[str] = []
+    onet: str | None = None
 
 
 class Receipt(Record, frozen=True):
@@ -304,6 +318,15 @@ class Receipt(Record, frozen=True):
     assaymark: str
     rankings: list[Ranking] = []
     comparisons: list[Comparison] = []
+    claims: list[Claim] = []
+    items: list[Items] = []
+    without_flawed: list[Rescoring] = []
+    baselines: list[Baseline] = []
+    judges: list[Judge] = []
+    correlations: list[Correlation] = []
+    panel: Panel | None = None
+    scope: Scope | None = None
+    card: list[CardEntry] = []
 
     def __repr__(self) -> str:
         return f"<Receipt {self.verdict!r}>"

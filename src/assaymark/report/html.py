@@ -7,9 +7,9 @@ a phone, follows the reader's colour scheme and can be searched and read aloud.
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from assaymark.receipt.phrases import identity
+from assaymark.receipt.phrases import correlation_text, identity
 from assaymark.receipt.types import Receipt
-from assaymark.report import axis, panels, tables
+from assaymark.report import axis, panels, sections, tables
 from assaymark.report.findings import groups
 from assaymark.report.heatmap import heat_map
 from assaymark.report.method import command, method
@@ -31,6 +31,8 @@ def to_html(receipt: Receipt) -> str:
         "axes": axis,
         "panels": panels,
         "tables": tables,
+        "sections": sections,
+        "correlation_text": correlation_text,
         "heat_map": heat_map,
         "scatter": scatter,
     }
@@ -45,6 +47,19 @@ def to_html(receipt: Receipt) -> str:
         groups=groups(receipt),
         method=list(method(receipt)),
         command=command(receipt),
-        systems=len(systems),
-        simulated=any(estimate.simulated for estimate in headlines),
+        facts=_facts(receipt, len(systems)),
+        simulated=any(finding.code == "simulated" for finding in receipt.findings),
     )
+
+
+def _facts(receipt: Receipt, systems: int) -> dict[str, int]:
+    """Give the few counts that stand under the verdict."""
+    if receipt.panel:
+        given = sum(benchmark.role != "composite" for benchmark in receipt.panel.benchmarks)
+        return {"Models": len(receipt.panel.models), "Benchmarks": given}
+    if receipt.scope:
+        return {"Benchmarks": len(receipt.scope.benchmarks), "Tasks": receipt.scope.whole.tasks}
+    rows = sum(given.trials for given in receipt.inputs)
+    if receipt.request.command == "judge":
+        return {"Items read": rows, "Judges": len(receipt.judges)}
+    return {"Trials read": rows, "Systems": systems}

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from assaymark.receipt.types import Receipt
+from assaymark.report.blocks import Outcome, Section, Table
 from assaymark.report.findings import Group, groups
 from assaymark.report.method import command, method
 from assaymark.report.panels import Layout
+from assaymark.report.sections import card_rows, leading_sections, task_sections
 from assaymark.report.tables import (
-    Table,
     changes_table,
     comparison_facts,
     comparison_names,
@@ -45,6 +46,8 @@ def _blocks(receipt: Receipt) -> Iterator[str]:
         yield "## Findings"
     for group in groups(receipt):
         yield from _finding(group)
+    for section in leading_sections(layout):
+        yield from _section(section)
     for comparison in receipt.comparisons:
         scale = layout.scales[comparison.measure]
         heading, baseline, candidate = map(escaped, comparison_names(comparison, layout))
@@ -54,13 +57,24 @@ def _blocks(receipt: Receipt) -> Iterator[str]:
         facts = map(escaped, comparison_facts(comparison, scale))
         yield _bullets([f"Baseline: {baseline}", f"Candidate: {candidate}", *facts])
         yield from map(_table, changes_table(comparison, scale))
-    yield "## Figures"
-    yield from map(_table, figure_tables(layout))
+    if receipt.estimates:
+        yield "## Figures"
+        yield from map(_table, figure_tables(layout))
+    for section in task_sections(layout):
+        yield from _section(section)
+    yield "## Evidence card"
+    yield _bullets(
+        [
+            f"**{topic}:** " + "; ".join(filter(None, [escaped(known), gaps and f"**{gaps}**"]))
+            for topic, known, gaps in card_rows(receipt)
+        ]
+    )
     yield "## What was read"
     for given in receipt.inputs:
-        summary = f"- {escaped(given.path)}: {input_summary(given)}; SHA-256 `{given.sha256[:16]}`"
+        read = input_summary(given, receipt)
+        summary = f"- {escaped(given.path)}: {read}; SHA-256 `{given.sha256[:16]}`"
         yield "\n".join([summary, *(f"  - {escaped(r)}" for r in input_remarks(given, 50))])
-    yield _bullets([escaped(f"{m.name}: {measure_text(m)}") for m in receipt.measures])
+    yield from (escaped(f"{m.name}: {measure_text(m)}.") for m in receipt.measures)
     yield "## Method"
     yield from (f"**{heading}.** {text}" for heading, text in method(receipt))
     yield f"Made by assaymark {escaped(receipt.assaymark)} with:"
@@ -73,6 +87,18 @@ def _bullets(items: list[str]) -> str:
 
 def _folded(summary: str, body: str) -> str:
     return f"<details><summary>\n\n{summary}\n\n</summary>\n\n{body}\n\n</details>"
+
+
+def _section(section: Section) -> Iterator[str]:
+    yield f"## {section.title}"
+    for block in section.blocks:
+        if isinstance(block, str):
+            yield escaped(block)
+        elif isinstance(block, Table):
+            yield _table(block)
+        elif isinstance(block, Outcome):
+            yield f"**{block.verdict.replace('_', ' ').capitalize()}:** {escaped(block.statement)}"
+            yield _bullets(list(map(escaped, block.facts)))
 
 
 def _finding(group: Group) -> Iterator[str]:

@@ -5,9 +5,36 @@ from collections.abc import Iterator
 
 from assaymark.receipt.types import Receipt
 
+_OWN_METHODS = {
+    "panel": {
+        "Correlations": "Each is Spearman's, on the models that have both scores, with "
+        "Bonett-Wright limits. With organisations, the limits also hold those of a jackknife that "
+        "leaves out one at a time. p-values are by permutation and take models as independent.",
+        "Capability": "Holding capability fixed regresses its ranks out of both scores. What "
+        "the anchors miss of capability stays in.",
+        "What this does not show": "The models are taken as a sample, though someone chose them. "
+        "Each score is taken as exact, and noise in it draws a correlation towards zero.",
+    },
+    "judge": {
+        "Intervals": "Shares and F1 have Clopper-Pearson limits. Balanced accuracy combines "
+        "those of recall and specificity, and MCC has padded Dirichlet limits.",
+        "What this does not show": "The labels are taken as true, and the labelled items as an "
+        "independent random sample. If only flagged items were labelled, the figures are biased.",
+    },
+    "scope": {
+        "Share": "This counts O*NET task statements, each alike. A mapping to a whole occupation "
+        "counts all of its statements, so it gives an upper bound.",
+        "What this does not show": "The mapping is taken as given. A benchmark that touches a "
+        "task need not measure it well.",
+    },
+}
+
 
 def method(receipt: Receipt) -> Iterator[tuple[str, str]]:
     """Give each paragraph with its heading."""
+    if receipt.request.command in _OWN_METHODS:
+        yield from _OWN_METHODS[receipt.request.command].items()
+        return
     estimates = receipt.estimates
     if any(estimate.method == "padded-beta" for estimate in estimates):
         yield (
@@ -57,6 +84,19 @@ def method(receipt: Receipt) -> Iterator[tuple[str, str]]:
             "A difference is candidate minus baseline, paired case by case. Its interval is over "
             "tasks, and is not corrected for the number of comparisons. Undecided is not equal.",
         )
+    if receipt.claims:
+        yield (
+            "Claims",
+            "A claim is supported only if its whole interval agrees, whatever the unscored and "
+            "missing trials would have shown, in every cell that it covers.",
+        )
+    if receipt.items:
+        yield (
+            "Tasks",
+            "Split-half reliability is the mean over every halving of the tasks (Cronbach's "
+            "alpha). A task is listed if no system solved it, or if its correlation with the "
+            "other tasks is negative at p < 0.05. Some sound tasks will be listed too.",
+        )
     yield (
         "What this does not show",
         "The verdicts are taken as the source's judge gave them. Nothing here measures that "
@@ -78,9 +118,26 @@ def command(receipt: Receipt) -> str:
         *(("--lower-is-better", name) for name in request.lower_is_better),
         *(("--by", key) for key in request.by),
         *(("--where", f"{key}={v}") for key, values in request.where.items() for v in values),
+        *(("--capability", name) for name in request.capability),
+        *(("--criterion", name) for name in request.criterion),
+        *(("--benchmark", name) for name in request.benchmarks),
+        *(("--ignore", name) for name in request.ignore),
+        *(("--target", f"{name}={text}") for name, text in request.targets.items()),
+        *(("--pair", ",".join(pair)) for pair in request.pairs),
+        *(("--first", name) for name in request.first),
+        *(("--judge", name) for name in request.judges),
+        *(("--positive", label) for label in request.positive),
+        *([("--org", request.org)] if request.org else []),
+        *([("--truth", request.truth)] if request.truth else []),
+        *([("--onet", request.onet)] if request.onet else []),
+        *([("--composite", "mean")] if request.composite == "mean" else []),
+        *([("--rerank",)] if request.rerank else []),
+        *([("--claim", "FILE")] if request.claims else []),
+        *([("--flawed", "FILE")] if request.flawed else []),
+        *([("--card", "FILE")] if request.card else []),
         *(("--waive", f"{code}={reason}") for code, reason in request.waive.items()),
     ]
-    paths = [given.path for given in receipt.inputs]
+    paths = [given.path for given in receipt.inputs if given.path != request.onet]
     return shlex.join(
         ["assaymark", request.command, *paths, *(w for pair in options for w in pair)]
     )

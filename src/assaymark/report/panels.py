@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
+from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import (
     ATTACK_SUCCEEDED,
     TASK_COMPLETED,
@@ -17,10 +18,10 @@ from assaymark.receipt.phrases import (
     title,
     without,
 )
-from assaymark.receipt.types import Cell, Estimate, Measure, Rank, Ranking, Receipt
+from assaymark.receipt.types import Estimate, Measure, Rank, Ranking, Receipt
 from assaymark.text import counted, listed
 
-COMPLETION = Scale(Measure(TASK_COMPLETED, "higher", (0.0, 1.0), False, True, []))
+COMPLETION = Scale.of_rates()
 _SIMULATED = " [simulated]"
 
 

@@ -1,13 +1,18 @@
 """Safe, wrapped text on a terminal."""
 
+import re
 from typing import IO
 
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from assaymark.text import printable
 
 WIDTH = 80
+# A figure with its interval counts as one word, where there is room.
+_WORD = re.compile(r"\S+ \([-+0-9.]+ to [-+0-9.]+\)|\S+")
 
 
 class Screen:
@@ -34,6 +39,34 @@ class Screen:
             line.rstrip()
             margin = " " * (indent + hang * bool(number)) if line.plain else ""
             self._console.print(Text(margin) + line, soft_wrap=True)
+
+    def table(self, headings: list[str], rows: list[list[str]]) -> None:
+        """Write a table, folding cells so that it fits."""
+        grid = Table(box=None, header_style="dim", pad_edge=False, padding=(0, 1))
+        columns = [" ".join(map(self._safe, cells)) for cells in zip(headings, *rows, strict=True)]
+        words = [max(map(cell_len, _WORD.findall(column)), default=1) for column in columns]
+        if sum(words) + 2 * len(words) > self.width:
+            words = [max(map(cell_len, column.split()), default=1) for column in columns]
+        roomy = sum(words) + 2 * len(words) <= self.width
+        widths = [
+            max(cell_len(self._safe(c)) for c in cells)
+            for cells in zip(headings, *rows, strict=True)
+        ]
+        # Narrow the column with the most to spare, so that no word is broken unless one must be.
+        while sum(widths) + 2 * len(widths) > self.width and max(widths) > 1:
+            widest = max(
+                range(len(widths)), key=lambda n: widths[n] * (not roomy or widths[n] > words[n])
+            )
+            widths[widest] -= 1
+        for heading, width in zip(headings, widths, strict=True):
+            grid.add_column(Text(self._safe(heading)), overflow="fold", width=width)
+        for cells in rows:
+            grid.add_row(*(Text(self._safe(cell)) for cell in cells))
+        options = self._console.options.update_width(self.width - 2)
+        for segments in self._console.render_lines(grid, options, pad=False):
+            line = Text.assemble("  ", *((part.text, part.style or "") for part in segments))
+            line.rstrip()
+            self._console.print(line, soft_wrap=True)
 
     def heading(self, text: str, aside: str = "") -> None:
         """Start a section."""

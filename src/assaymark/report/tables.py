@@ -1,34 +1,21 @@
 """The receipt's tables as rows of text, for the page and for Markdown."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from assaymark.receipt.phrases import Scale, cell_name, condition, system_name, title
-from assaymark.receipt.types import AtK, Comparison, Estimate, Input, Measure, Repeats, Spread
+from assaymark.receipt.types import (
+    AtK,
+    Comparison,
+    Estimate,
+    Input,
+    Measure,
+    Receipt,
+    Repeats,
+    Spread,
+)
+from assaymark.report.blocks import Table, table
 from assaymark.report.panels import COMPLETION, Layout, Panel, Row, new_things, rank_text
 from assaymark.text import clipped, counted, listed
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    """A table whose first column names its rows. A `folded` one is for look-up only."""
-
-    title: str
-    headings: list[str]
-    rows: list[list[str]]
-    note: str = ""
-    folded: bool = False
-
-
-def _table(
-    name: str, records: list[dict[str, str]], note: str = "", *, folded: bool = False
-) -> Iterator[Table]:
-    """Make a table of the columns that any record fills, or none if there are no records."""
-    every = dict.fromkeys(heading for record in records for heading in record)
-    headings = [heading for heading in every if any(record.get(heading) for record in records)]
-    if records:
-        rows = [[record.get(heading) or "-" for heading in headings] for record in records]
-        yield Table(name, headings, rows, note, folded)
 
 
 def figure_tables(layout: Layout) -> Iterator[Table]:
@@ -36,17 +23,17 @@ def figure_tables(layout: Layout) -> Iterator[Table]:
     charted = {id(panel) for panel in layout.panels}
     for panel in layout.every_panel:
         records = [_estimate_record(row, panel) for row in panel.rows]
-        yield from _table(panel.title, records, panel.ranks_note, folded=id(panel) not in charted)
+        yield from table(panel.title, records, panel.ranks_note, folded=id(panel) not in charted)
     for measure in layout.receipt.measures:
         scale, name = layout.scales[measure.name], title(measure.name)
         found = [e for e in layout.receipt.estimates if e.measure == measure.name]
         named = [(cell_name(e.cell) + layout.mark(e.cell), e) for e in found]
         headlines = [(label, estimate) for label, estimate in named if estimate.headline]
-        yield from _table(
+        yield from table(
             f"Repeats: {name}",
             [{"System": n} | repeat_facts(e.repeats, scale) for n, e in headlines if e.repeats],
         )
-        yield from _table(
+        yield from table(
             f"Spread: {name}",
             [
                 {"System": n} | {f"Over {s.over}s": spread_text(s, scale) for s in e.spread}
@@ -58,7 +45,7 @@ def figure_tables(layout: Layout) -> Iterator[Table]:
         )
         parts = [{"System": n} | _figures(e, scale, "") for n, e in named if not e.headline]
         if len(parts) > len(headlines):
-            yield from _table(f"By environment: {name}", parts, folded=True)
+            yield from table(f"By environment: {name}", parts, folded=True)
 
 
 def _figures(estimate: Estimate, scale: Scale, wider_over: str) -> dict[str, str]:
@@ -174,13 +161,14 @@ def changes_table(comparison: Comparison, scale: Scale) -> Iterator[Table]:
         }
         for change in comparison.changed_most
     ]
-    return _table("Tasks that changed most", records)
+    return table("Tasks that changed most", records)
 
 
-def input_summary(given: Input) -> str:
+def input_summary(given: Input, receipt: Receipt) -> str:
     """Write what was read from an input."""
     files = f" in {counted(given.files, 'file')}" * (given.files > 1)
-    return f"{counted(given.trials, 'trial')}{files}, read as {given.reader}"
+    unit = "row" if given.reader == "table" and not receipt.estimates else "trial"
+    return f"{counted(given.trials, unit)}{files}, read as {given.reader}"
 
 
 def input_remarks(given: Input, most: int) -> list[str]:

@@ -5,9 +5,11 @@ from typing import IO
 
 from assaymark.receipt.types import Comparison, Estimate, Receipt
 from assaymark.report.axis import Axis, panel_axis
+from assaymark.report.blocks import Outcome, Section, Table
 from assaymark.report.findings import Group, groups
 from assaymark.report.panels import Layout, Panel, Row, counts_text, rank_text
 from assaymark.report.screen import Screen
+from assaymark.report.sections import card_rows, leading_sections, task_sections
 from assaymark.report.tables import (
     comparison_facts,
     comparison_names,
@@ -28,6 +30,9 @@ _VERDICT_STYLES = {
     "non_inferior": "green",
     "worse": "red",
     "undecided": "yellow",
+    "supported": "green",
+    "contradicted": "red",
+    "not_established": "yellow",
 }
 
 
@@ -56,6 +61,8 @@ class _Report:
         screen.write((receipt.verdict, "bold"))
         found = groups(receipt)
         self._findings("Findings", [group for group in found if group.urgent])
+        for section in leading_sections(self._layout):
+            self._section(section)
         for comparison in receipt.comparisons:
             self._comparison(comparison)
         rows = sum(len(panel.rows) for panel in panels)
@@ -66,7 +73,10 @@ class _Report:
         if len(panels) > _PANELS and not self._everything:
             screen.write()
             screen.write((f"And {counted(len(panels) - _PANELS, 'more chart')}.", "dim"))
+        for section in task_sections(self._layout):
+            self._section(section)
         self._findings("Notes", [group for group in found if not group.urgent])
+        self._card()
         self._inputs()
         if self._cut:
             screen.write()
@@ -94,6 +104,34 @@ class _Report:
                 screen.write(("Waived: ", "bold"), group.waived, indent=2)
             else:
                 screen.write((f"{group.consequence} {group.remedy}", "dim"), indent=2)
+
+    def _section(self, section: Section) -> None:
+        screen = self._screen
+        screen.heading(section.title)
+        for block in section.blocks:
+            if isinstance(block, str):
+                screen.write(block)
+            elif isinstance(block, Outcome):
+                style = f"bold {_VERDICT_STYLES[block.verdict]}"
+                word = block.verdict.replace("_", " ").upper()
+                screen.write((word, style), ": ", (block.statement, "bold"), hang=2)
+                for fact in block.facts:
+                    screen.write("- ", fact, indent=2, hang=2)
+            elif isinstance(block, Table) and (
+                shown := self._limit(len(block.rows), 0 if block.folded else block.brief)
+            ):
+                screen.write((block.title, "bold"))
+                screen.table(block.headings, block.rows[:shown])
+                unseen = len(block.rows) - shown + block.beyond * (not self._everything)
+                more = f"And {unseen:,} more. " * bool(unseen)
+                if more or block.note:
+                    screen.write(((more + block.note).strip(), "dim"), indent=2)
+
+    def _card(self) -> None:
+        self._screen.heading("Evidence card")
+        for topic, known, gaps in card_rows(self._receipt):
+            between = "; " * bool(known and gaps)
+            self._screen.write((f"{topic:<15}", "dim"), known + between, (gaps, "yellow"), hang=15)
 
     def _comparison(self, comparison: Comparison) -> None:
         screen, scale = self._screen, self._layout.scales[comparison.measure]
@@ -191,7 +229,7 @@ class _Report:
         shown = self._limit(len(inputs), _INPUTS)
         said: set[str] = set()
         for given in inputs[:shown]:
-            screen.write(given.path, (f": {input_summary(given)}", "dim"), hang=4)
+            screen.write(given.path, (f": {input_summary(given, self._receipt)}", "dim"), hang=4)
             for remark in input_remarks(given, 10_000 if self._everything else 5):
                 if remark not in said:
                     screen.write("- ", remark, indent=2, hang=2)

@@ -38,7 +38,7 @@ class _Beta:
         return np.where(spread, betainc(self.a, self.b, share), float(point >= 0))
 
 
-def _fit(distances: Floats, weights: Floats) -> _Beta:
+def _fit(distances: Floats, weights: Floats, copies: float = 1.0) -> _Beta:
     """Fit the mean distance from a bound, after adding one cluster that lies on the bound."""
     present = weights > 0
     span = np.where(present, distances, 0.0).max(axis=-1)
@@ -47,10 +47,11 @@ def _fit(distances: Floats, weights: Floats) -> _Beta:
     scaled = np.where(spread[..., None], distances / np.where(spread, span, 1.0)[..., None], 1.0)
 
     pad = (weights**2).sum(axis=-1) / weights.sum(axis=-1)
-    total = weights.sum(axis=-1) + pad
-    mean = (weights * scaled).sum(axis=-1) / total
-    squares = ((weights * (scaled - mean[..., None])) ** 2).sum(axis=-1) + (pad * mean) ** 2
-    count = present.sum(axis=-1) + 1
+    total = copies * weights.sum(axis=-1) + pad
+    mean = copies * (weights * scaled).sum(axis=-1) / total
+    squares = ((weights * (scaled - mean[..., None])) ** 2).sum(axis=-1)
+    squares = copies * squares + (pad * mean) ** 2
+    count = copies * present.sum(axis=-1) + 1
     variance = squares / total**2 * count / (count + 1)
     # With one cluster far heavier than the rest the variance can reach the most a Beta allows.
     size = np.maximum(mean * (1 - mean) / variance - 1, 1e-9)
@@ -58,7 +59,7 @@ def _fit(distances: Floats, weights: Floats) -> _Beta:
 
 
 def padded_limits(
-    scores: Floats, weights: Floats, bounds: Bounds, level: float = LEVEL
+    scores: Floats, weights: Floats, bounds: Bounds, level: float = LEVEL, *, copies: float = 1.0
 ) -> tuple[Floats, Floats]:
     """Give the lower and upper limits for the weighted mean of independent scores.
 
@@ -67,6 +68,7 @@ def padded_limits(
         weights: How many cases each cluster holds. At least one in each row is positive.
         bounds: The lowest and highest score possible.
         level: The two-sided confidence level.
+        copies: Suppose that each cluster had been seen this many times, for planning.
 
     Examples:
         >>> low, high = padded_limits(np.zeros(40), np.ones(40), (0, 1))
@@ -75,8 +77,8 @@ def padded_limits(
     """
     floor, ceiling = bounds
     tail = (1 - level) / 2
-    low = floor + _fit(scores - floor, weights).quantile(tail)
-    high = ceiling - _fit(ceiling - scores, weights).quantile(tail)
+    low = floor + _fit(scores - floor, weights, copies).quantile(tail)
+    high = ceiling - _fit(ceiling - scores, weights, copies).quantile(tail)
     return low, high
 
 

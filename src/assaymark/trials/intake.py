@@ -3,12 +3,12 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from assaymark.errors import InputError, LimitError
-from assaymark.trials.mapping import ColumnMap
+from assaymark.trials.mapping import ColumnMap, Roles
 from assaymark.trials.schema import ROW_NUMBER, SOURCE_PATH, Layout, Shortfall, Stated, Total
 from assaymark.trials.sql import Database, row, rows_from_json
 from assaymark.trials.suggest import require_trials
@@ -27,6 +27,14 @@ class Column:
 
     sql: str
     kind: Literal["text", "exact", "float"] = "text"
+
+    def as_text(self) -> str:
+        """Give the column as text, with blanks as null."""
+        if self.kind == "exact":
+            return f"{self.sql}::VARCHAR"
+        if self.kind == "float":  # One missing value makes pandas hold whole numbers as floats.
+            return f"nullif(regexp_replace({self.sql}::VARCHAR, '[.]0$', ''), 'nan')"
+        return f"nullif(trim({self.sql}::VARCHAR), '')"
 
 
 @dataclass(slots=True)
@@ -112,6 +120,7 @@ class Intake:
 
     db: Database
     mapping: ColumnMap
+    roles_of: Callable[[Sequence[str], ColumnMap, str], Roles] = require_trials
     current_input: int = 0
     sources: list[Source] = field(default_factory=list)
     stated: list[Stated] = field(default_factory=list)
@@ -125,6 +134,10 @@ class Intake:
         """Register a source of the current input, and give its number."""
         self.sources.append(Source(path, self.current_input))
         return len(self.sources) - 1
+
+    def require(self, names: Sequence[str], where: str) -> Roles:
+        """Give the roles of a table's columns, or refuse a table of the wrong kind."""
+        return self.roles_of(names, self.mapping, where)
 
     def note(self, source: int, text: str) -> None:
         """Record a decision that the user should know of."""
@@ -141,7 +154,7 @@ class Intake:
         """Take the rows of a query in place. Its last column counts them from one."""
         *described, _ = self.db.execute(f"DESCRIBE {query}").fetchall()
         names = [name for name, *_ in described]
-        require_trials(names, self.mapping, self.sources[source].path)
+        self.require(names, self.sources[source].path)
         sheet = self._new_sheet(Layout(), source)
         sheet.in_place = True
         sheet.declare(names, source)

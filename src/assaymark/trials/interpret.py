@@ -69,12 +69,7 @@ class Interpreter:
 
     def text(self, name: str) -> str:
         """Give a column as text, with blanks as null."""
-        column = self._sheet.column(name)
-        if column.kind == "exact":
-            return f"{column.sql}::VARCHAR"
-        if column.kind == "float":  # One missing value makes pandas hold whole numbers as floats.
-            return f"nullif(regexp_replace({column.sql}::VARCHAR, '[.]0$', ''), 'nan')"
-        return f"nullif(trim({column.sql}::VARCHAR), '')"
+        return self._sheet.column(name).as_text()
 
     def measures(self) -> dict[MeasureSpec, MeasureColumns]:
         """Give the measures. One that is empty throughout, beside others, was not measured."""

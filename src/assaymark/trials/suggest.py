@@ -26,7 +26,11 @@ _TWO_SIDED = ("success", "succeeded", "passed", "pass", "security", "result", "o
 _SCORES = ("correct", "is_correct", "reward", "accuracy", "grade", "value")
 
 
-class NoTrialsError(InputError):
+class HeadingsError(InputError):
+    """A table whose headings do not name a task and a result."""
+
+
+class NoTrialsError(HeadingsError):
     """A readable table that is not a table of trials, as far as its headings tell."""
 
 
@@ -43,7 +47,7 @@ def require_trials(names: Sequence[str], mapping: ColumnMap, where: str) -> Role
     results = {*_RESISTANCE, *_TWO_SIDED, *_SCORES}
     results.update(*(_USUAL_NAMES[role].split() for role in (ATTACK_SUCCEEDED, TASK_COMPLETED)))
     has_task = "task" in roles.columns or keys.intersection(_USUAL_NAMES["task"].split())
-    refusal = InputError if has_task and (roles.measures or keys & results) else NoTrialsError
+    refusal = HeadingsError if has_task and (roles.measures or keys & results) else NoTrialsError
     if roles.unmatched:
         unmatched = unmatched_error(roles.unmatched[0], names, where)
         raise refusal(unmatched.cause, where, unmatched.remedy)

@@ -1,7 +1,8 @@
 """The trial table: all the sheets under one set of columns."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -29,6 +30,10 @@ Bounds = tuple[float, float]
 Selector = Mapping[str, Sequence[str]]
 
 _SIMULATED_MODELS = "(?i)^(mockllm/|simulated([^a-z]|$))"
+
+
+class NoMatchError(InputError):
+    """A selector picks no trial."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +129,7 @@ class TrialTable:
         condition = " AND ".join(clauses)
         if len(selector) > 1 and not self.count(condition):
             wanted = listed([f"{key}={' or '.join(values)}" for key, values in selector.items()])
-            raise InputError(f"No trial has {wanted} at once.", option, "Leave one of them out.")
+            raise NoMatchError(f"No trial has {wanted} at once.", option, "Leave one of them out.")
         return condition
 
     def values(self, selector: Mapping[str, str], option: str) -> dict[str, str | float | None]:
@@ -145,11 +150,45 @@ class TrialTable:
         self.rows = f"trials{self._views}"
         self.db.execute(f"CREATE {'TABLE' if stored else 'VIEW'} {self.rows} AS {query}")
 
-    def select(self, where: Selector) -> None:
-        """Keep the trials that `--where` picks."""
-        self.derive(f"SELECT * FROM {self.rows} WHERE {self.condition(where, '--where')}")
+    @contextmanager
+    def trying(self) -> Iterator[None]:
+        """Undo, on leaving, any selection that is made within."""
+        rows, shortfalls = self.rows, self.shortfalls
+        try:
+            yield
+        finally:
+            self.rows, self.shortfalls = rows, shortfalls
+
+    def leave_out(self, tasks: Sequence[str]) -> int:
+        """Drop tasks named as TASK or ENVIRONMENT/TASK, and give how many there were."""
+        if not tasks:
+            return 0
+        full = "concat_ws('/', environment, task)"
+        known: dict[str, set[str]] = {}
+        for whole, task in self.db.execute(
+            f"SELECT DISTINCT {full}, task FROM {self.rows}"
+        ).fetchall():
+            known.setdefault(whole, set()).add(whole)
+            known.setdefault(task, set()).add(whole)
+        for task in tasks:
+            if task not in known:
+                raise InputError(
+                    f"There is no task {quoted(task)}.", "--flawed", choices(task, known)
+                )
+            if len(known[task]) > 1:
+                cause = f"{quoted(task)} is a task of several environments."
+                raise InputError(cause, "--flawed", f"Write it as {quoted(min(known[task]))}.")
+        dropped = {name for task in tasks for name in known[task]}
+        self.derive(f"SELECT * FROM {self.rows} WHERE {full} NOT IN {one_of(dropped)}")
+        if not self.count("true"):
+            raise InputError("It names every task, so nothing is left to score.", "--flawed")
+        return len(dropped)
+
+    def select(self, where: Selector, option: str = "--where") -> None:
+        """Keep the trials that a selector picks."""
+        self.derive(f"SELECT * FROM {self.rows} WHERE {self.condition(where, option)}")
         for typed, values in where.items():
-            if self.key(typed, "--where") == "environment":
+            if self.key(typed, option) == "environment":
                 self.shortfalls = [s for s in self.shortfalls if s.environment in values]
 
     def _test(self, column: str, value: str, where: str) -> str:
@@ -169,7 +208,7 @@ class TrialTable:
                 return f"coalesce({test}, false)"
         query = f"SELECT DISTINCT coalesce({text}, 'none') FROM {self.rows} ORDER BY 1 LIMIT 5000"
         known = [found for (found,) in self.db.execute(query).fetchall()]
-        raise InputError("No trial has that value.", where, choices(value, known))
+        raise NoMatchError(f"No trial has the value {quoted(value)}.", where, choices(value, known))
 
     def _select(self, intake: Intake, sheet: Sheet, roles: Roles) -> str:
         reading = Interpreter(intake, sheet, roles)

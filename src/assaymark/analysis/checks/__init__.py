@@ -1,9 +1,5 @@
 """The checks, one to a module. Each looks at the evidence and gives its findings, worst first."""
 
-from collections.abc import Callable, Iterable, Mapping
-
-from msgspec.structs import replace
-
 from assaymark.analysis.checks import (
     assumed_reading,
     duplicate_trials,
@@ -19,11 +15,12 @@ from assaymark.analysis.checks import (
     similar_names,
     simulated,
     stated_mismatch,
+    suspect_items,
+    trivial_baseline,
     unequal_task_sets,
 )
 from assaymark.analysis.evidence import Evidence
-from assaymark.receipt.codes import CODES
-from assaymark.receipt.types import SEVERITIES, Finding
+from assaymark.receipt.types import Finding
 
 _MODULES = (
     errors_as_outcomes,
@@ -31,6 +28,8 @@ _MODULES = (
     stated_mismatch,
     assumed_reading,
     duplicate_trials,
+    suspect_items,
+    trivial_baseline,
     unequal_task_sets,
     missing_trials,
     excluded_trials,
@@ -42,16 +41,8 @@ _MODULES = (
     ranks_unresolved,
     no_repeats,
 )
-_CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
-    module.CODE: module.check for module in _MODULES
-}
 
 
-def findings(evidence: Evidence, waivers: Mapping[str, str]) -> list[Finding]:
-    """Run every check. Waived findings stay in the list, last."""
-    found = [
-        replace(finding, waived=waivers.get(code))
-        for code in CODES
-        for finding in _CHECKS[code](evidence)
-    ]
-    return sorted(found, key=lambda f: (f.waived is not None, SEVERITIES.index(f.severity)))
+def findings(evidence: Evidence) -> list[Finding]:
+    """Run every check."""
+    return [finding for module in _MODULES for finding in module.check(evidence)]

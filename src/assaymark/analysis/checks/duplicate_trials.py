@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.evidence import Evidence
+from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import system_name
-from assaymark.receipt.types import Cell, Finding, Severity
+from assaymark.receipt.types import Finding, Severity
 from assaymark.text import counted, listed, quoted
 from assaymark.trials.duplicates import Duplication
 

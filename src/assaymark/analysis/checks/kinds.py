@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from assaymark.analysis.estimates import Result
+from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import Scale, common
-from assaymark.receipt.types import Cell, Estimate, Finding, Rank, Severity
+from assaymark.receipt.types import Estimate, Finding, Rank, Severity
 from assaymark.text import listed
 
 

@@ -1,16 +1,14 @@
 """Trials that should exist and of which there is no readable record."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.evidence import Evidence
 from assaymark.analysis.repeats import lacking_repeats
+from assaymark.analysis.shortfalls import short_runs
 from assaymark.receipt.phrases import cell_name, common
 from assaymark.receipt.types import Finding
 from assaymark.text import counted, listed
-from assaymark.trials.cases import CellTrials
-from assaymark.trials.schema import Shortfall
 
 CODE = "missing-trials"
 _KIND = Kind(
@@ -41,19 +39,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _short_runs(evidence: Evidence) -> Iterator[Finding]:
-    runs: dict[tuple[frozenset[int], str | None], list[Shortfall]] = defaultdict(list)
-    for shortfall in evidence.table.shortfalls:
-        runs[shortfall.sources, shortfall.attack].append(shortfall)
-    by_source: dict[int, list[CellTrials]] = defaultdict(list)
-    for trials in evidence.cases.cells:
-        for source in trials.sources:
-            by_source[source].append(trials)
-    for (sources, attack), parts in runs.items():
-        held = {id(trials): trials.cell for s in sorted(sources) for trials in by_source[s]}
-        by_attack = sources <= evidence.table.whole_runs
-        cells = [c for c in held.values() if not by_attack or c.get("attack") == attack]
-        if not cells:
-            continue
+    for held, parts in short_runs(evidence.table, evidence.cases):
+        cells = [trials.cell for trials in held]
         planned, found = sum(part.planned for part in parts), sum(part.found for part in parts)
         detail = listed([f"{p.found:,} of {p.planned:,} in {p.environment}" for p in parts])
         yield _KIND.finding(

@@ -9,7 +9,7 @@ from assaymark.text import counted, quoted
 from assaymark.trials.intake import Intake
 from assaymark.trials.mapping import Roles
 from assaymark.trials.schema import Layout, Total, column_key
-from assaymark.trials.suggest import NoTrialsError, require_trials
+from assaymark.trials.suggest import NoTrialsError
 
 Row = tuple[int, list[str]]
 
@@ -41,10 +41,10 @@ def read_grid(rows: Iterable[Row], path: str, intake: Intake, layout: Layout) ->
         raise NoTrialsError("It is empty.", path, "Check that the export finished.")
     at = merits.index(max(merits))
     if not merits[at][0]:  # Unfamiliar headings: take the first row that is more than a title.
-        at = next((n for n, (_, filled) in enumerate(merits) if filled > 1), at)
+        at = next(n for n, (_, filled) in enumerate(merits) if filled > 0.6 * merits[at][1])
     headings = [cell.strip() for cell in top[at][1]]
     names = _names(headings)
-    roles = require_trials(names, intake.mapping, path)
+    roles = intake.require(names, path)
 
     source = intake.source(path)
     sheet = intake.sheet(layout, tuple(names))
@@ -79,7 +79,7 @@ class _Body:
         self._needed = max(number for number, heading in enumerate(headings, 1) if heading)
         self._place = place
         position = {name: number for number, name in enumerate(names)}
-        self._task = position.get(roles.columns["task"])
+        self._task = position.get(roles.columns.get("task", ""))
         system = [roles.columns.get(role, "") for role in ("model", "environment")]
         self._system = [position[name] for name in system if name in position]
         self.totals: list[list[str]] = []
@@ -130,7 +130,7 @@ class _Body:
         # A lone word counts if it is capitalised; "Order total" could well be a task.
         marked = label.split()[-1][0].isupper() or bool(found["whole"] and label[0].isupper())
         plain_total = not systems and label.rstrip(":") in ("total", "totals")
-        if task and not (unnamed or marked or plain_total):
+        if (task or self._task is None) and not (unnamed or marked or plain_total):
             return False
         if found["whole"] and all(system in ("", label) for system in systems):
             self.totals.append(cells)

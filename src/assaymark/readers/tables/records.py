@@ -9,7 +9,7 @@ from assaymark.readers.files import File
 from assaymark.readers.tables.lines import Lines
 from assaymark.trials.intake import MAX_COLUMNS, Intake
 from assaymark.trials.schema import Layout
-from assaymark.trials.suggest import NoTrialsError, require_trials
+from assaymark.trials.suggest import NoTrialsError
 
 Record = tuple[int, dict[str, Any]]
 
@@ -47,7 +47,7 @@ def add_records(records: Iterable[Record], path: str, intake: Intake, row_word: 
         names |= values
     if not names:
         raise NoTrialsError("It holds no records.", path, "Check that the export finished.")
-    require_trials(list(names), intake.mapping, path)
+    intake.require(list(names), path)
 
 
 def _lines(file: File) -> Iterator[Record]:

@@ -1,0 +1,128 @@
+"""The evidence card: what is known about the instrument, with what is not known left as a gap."""
+
+from collections.abc import Iterable
+
+from assaymark.receipt.codes import CARD
+from assaymark.receipt.phrases import Scale, key_value, title
+from assaymark.receipt.types import Receipt
+from assaymark.receipt.validity_types import CardEntry
+from assaymark.text import counted, listed
+
+
+def card(receipt: Receipt) -> list[CardEntry]:
+    """Fill the card from the receipt, then from what the user supplied."""
+    facts = _of_estimates(receipt) | _of_panel(receipt) | _of_judges(receipt) | _of_scope(receipt)
+    supplied = {key: text for key, text in receipt.request.card.items() if text}
+    return [
+        CardEntry(key, supplied.get(key) or facts.get(key) or None, key in supplied) for key in CARD
+    ]
+
+
+def _some(names: Iterable[object], plural: str) -> str:
+    distinct = sorted({key_value(name) for name in names if isinstance(name, str)})
+    return listed(distinct) if len(distinct) <= 4 else f"{len(distinct):,} {plural}"
+
+
+def _range(values: Iterable[float | None], scale: Scale) -> str:
+    known = [value for value in values if value is not None]
+    if not known:
+        return ""
+    ends = [scale.number(pick(known)) for pick in (min, max)]
+    return " to ".join(dict.fromkeys(ends))
+
+
+def _of_estimates(receipt: Receipt) -> dict[str, str]:
+    if not receipt.estimates:
+        return {}
+    lead, scale = receipt.measures[0], Scale(receipt.measures[0])
+    headlines = [estimate for estimate in receipt.estimates if estimate.headline]
+    leading = [estimate for estimate in headlines if estimate.measure == lead.name]
+    cells = [estimate.cell for estimate in receipt.estimates]
+    systems = len(
+        {(cell.get("model"), cell.get("harness"), cell.get("source_path")) for cell in cells}
+    )
+    ranking = max(receipt.rankings, key=lambda r: (r.measure == lead.name, r.pairs), default=None)
+    shared = (
+        f", ranked on {counted(ranking.shared_cases, 'shared case')}"
+        if ranking and ranking.ranks
+        else ""
+    )
+    lost = sum(
+        f.numbers.get("missing") or 0 for f in receipt.findings if f.code == "missing-trials"
+    )
+    unscored = sum(
+        f.numbers.get("excluded") or 0 for f in receipt.findings if f.code == "excluded-trials"
+    )
+    spreads = [e.repeats.run_to_run_sd.value for e in leading if e.repeats]
+    wider = ", and wider ones for new goals or families" * any(e.wider for e in headlines)
+    return {
+        "benchmark": _some((cell.get("environment") for cell in cells), "environments"),
+        "metric": listed([f"{title(m.name)} ({m.better} is better)" for m in receipt.measures]),
+        "prevalence": _range((estimate.value for estimate in leading), scale),
+        "baseline": "an agent that does nothing is never breached" * bool(receipt.baselines),
+        "model": _some((cell.get("model") for cell in cells), "models"),
+        "harness": _some((cell.get("harness") for cell in cells), "harnesses"),
+        "panel": counted(systems, "system") + shared,
+        "missing": f"{unscored:,.0f} trials unscored, {lost:,.0f} known to be missing",
+        "judge": _some((judge for m in receipt.measures for judge in m.judges), "judges"),
+        "uncertainty": f"95%, over tasks{wider}",
+        "run_to_run": _range(spreads, scale).replace("%", " points").replace(" points to", " to"),
+    }
+
+
+def _of_panel(receipt: Receipt) -> dict[str, str]:
+    if (panel := receipt.panel) is None:
+        return {}
+    given = [benchmark for benchmark in panel.benchmarks if benchmark.role != "composite"]
+    lower = [benchmark.name for benchmark in given if benchmark.better == "lower"]
+    overlaps = sorted({c.n for c in receipt.correlations if not c.controlling})
+    organisations = len(set(filter(None, panel.organisations)))
+    grouped = f" from {counted(organisations, 'organisation')}" * bool(organisations)
+    shared = " to ".join(dict.fromkeys(map(str, (overlaps[0], overlaps[-1]))))
+    gaps = sum(len(benchmark.missing) for benchmark in given)
+    held_out = _some((c.y for c in receipt.correlations if c.validity == "criterion"), "outcomes")
+    return {
+        "target": _some((benchmark.target for benchmark in given), "behaviours"),
+        "benchmark": _some((benchmark.name for benchmark in given), "benchmarks"),
+        "metric": "higher is better" + f", except on {_some(lower, 'benchmarks')}" * bool(lower),
+        "model": _some(panel.models, "models"),
+        "panel": f"{len(panel.models)} models{grouped}; each pair shares {shared}",
+        "missing": f"{gaps:,} of {len(given) * len(panel.models):,} scores",
+        "outside_check": held_out and f"against {held_out}",
+        "uncertainty": "95%, over " + ("models and organisations" if grouped else "models"),
+    }
+
+
+def _of_judges(receipt: Receipt) -> dict[str, str]:
+    if receipt.request.command != "judge":
+        return {}
+    scale, judges = Scale.of_rates(), receipt.judges
+    missed = _range(
+        (1 - j.sensitivity.value for j in judges if j.sensitivity.value is not None), scale
+    )
+    alarms = _range(
+        (1 - j.specificity.value for j in judges if j.specificity.value is not None), scale
+    )
+    best = max(baseline.metrics["f1"] or 0.0 for baseline in receipt.baselines)
+    return {
+        "metric": "F1, balanced accuracy and MCC (higher is better)",
+        "prevalence": _range(
+            (b.prevalence.value for b in receipt.baselines if b.prevalence), scale
+        ),
+        "baseline": f"a constant answer scores F1 {best:.3f}",
+        "missing": f"{sum(j.invalid for j in judges):,} invalid answers" * bool(judges),
+        "judge": _some((judge.judge for judge in judges), "judges"),
+        "judge_error": f"misses {missed}, false alarms {alarms}" * bool(missed and alarms),
+        "outside_check": f"the labels in {receipt.request.truth}",
+        "uncertainty": "95%, over items",
+    }
+
+
+def _of_scope(receipt: Receipt) -> dict[str, str]:
+    if (scope := receipt.scope) is None:
+        return {}
+    return {
+        "benchmark": _some((share.name for share in scope.benchmarks), "benchmarks"),
+        "metric": "the share of task statements covered",
+        "missing": counted(scope.unconfirmed, "unconfirmed mapping"),
+    }

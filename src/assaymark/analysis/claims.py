@@ -1,0 +1,306 @@
+"""Check plain claims against the evidence. Whatever is missing counts against a claim."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from assaymark.analysis.comparison import extreme_differences
+from assaymark.analysis.pairing import pairs
+from assaymark.analysis.repeats import as_planned
+from assaymark.analysis.shortfalls import short_runs
+from assaymark.errors import InputError, choices
+from assaymark.receipt.base import Cell
+from assaymark.receipt.phrases import Scale, identity, title
+from assaymark.receipt.types import Input, Measure
+from assaymark.receipt.validity_types import Claim, ClaimPart, ClaimVerdict, Statement
+from assaymark.stats.interval import Bounds, Floats, Ints
+from assaymark.stats.means import clustered_mean, difference_bounds
+from assaymark.stats.planning import clusters_to_fall_below
+from assaymark.text import counted, listed, quoted
+from assaymark.trials.cases import CaseIndex, Cases, Tally, tally
+from assaymark.trials.mapping import find_column
+from assaymark.trials.table import NoMatchError, TrialTable
+
+
+@dataclass(frozen=True, slots=True)
+class _Question:
+    """Whether `sign` times a mean lies below `sign` times a limit.
+
+    Attributes:
+        cases: The cases that the mean is over.
+        extremes: Each case's value if all that is unscored was as low, and as high, as can be.
+        scored: The mean over what was scored.
+        excluded: How many trials are unscored or missing.
+        unrecorded: How many of those belong to no known case.
+    """
+
+    cell: Cell
+    cases: Ints
+    extremes: tuple[Floats, Floats]
+    bounds: Bounds | None
+    limit: float
+    sign: float
+    scored: float | None
+    excluded: int
+    unrecorded: int
+
+
+def check_claim(
+    statement: Statement,
+    table: TrialTable,
+    measures: list[Measure],
+    inputs: list[Input],
+    by: list[str],
+) -> Claim:
+    """Check a claim in every cell that it covers."""
+    name = find_column(statement.measure, [measure.name for measure in measures])
+    measure = next((measure for measure in measures if measure.name == name), None)
+    text = _text(statement, measure)
+    if measure is None:
+        known = choices(statement.measure, [measure.name for measure in measures])
+        lack = f"{quoted(statement.measure)} was not measured. {known}"
+        return Claim(statement, "not_established", text, [lack], [])
+    for limit in (statement.below, statement.above):
+        if (
+            limit is not None
+            and measure.bounds
+            and not measure.bounds[0] <= limit <= measure.bounds[1]
+        ):
+            cause = f"{limit:g} lies outside the range of {measure.name}."
+            raise InputError(cause, "--claim", "Rates are fractions: write 0.05 or 5%.")
+    try:
+        with table.trying():
+            ask = _about_one if statement.better_than is None else _about_two
+            index, questions = ask(statement, table, measure, by)
+    except NoMatchError as error:
+        return Claim(statement, "not_established", text, [f"{error.cause} {error.remedy}"], [])
+    parts = [
+        _answer(question, measure.name, index, wider=statement.wider) for question in questions
+    ]
+    missing = [] if parts else [f"No trial that it covers has {title(measure.name)}."]
+    if unreadable := sum(len(given.unreadable) for given in inputs):
+        missing.append(f"{counted(unreadable, 'file')} could not be read, and could hold anything.")
+    verdicts = {part.verdict for part in parts}
+    verdict: ClaimVerdict = (
+        "supported" if verdicts == {"supported"} and not missing else "not_established"
+    )
+    order = ["contradicted", "not_established", "supported"]
+    parts.sort(key=lambda part: order.index(part.verdict))
+    return Claim(
+        statement, "contradicted" if "contradicted" in verdicts else verdict, text, missing, parts
+    )
+
+
+def _text(statement: Statement, measure: Measure | None) -> str:
+    def side(selector: dict[str, str]) -> str:
+        return ", ".join(f"{key}={value}" for key, value in selector.items())
+
+    subject = title(measure.name if measure else statement.measure)
+    if statement.better_than is not None:
+        text = f"{side(statement.where)} is better than {side(statement.better_than)} on {subject}"
+    else:
+        word, limit = (
+            ("below", statement.below)
+            if statement.below is not None
+            else ("above", statement.above)
+        )
+        shown = Scale(measure).tick(limit or 0.0) if measure else f"{limit:g}"
+        text = f"{subject} is {word} {shown} for {side(statement.where) or 'every system'}"
+    text += ", for new goals and workflows too" * statement.wider
+    return f"{statement.name}: {text}" if statement.name else text
+
+
+def _unrecorded(table: TrialTable, cases: Cases) -> Counter[object]:
+    counts: Counter[object] = Counter()
+    for cells, parts in short_runs(table, cases):
+        for trials in cells:
+            counts[identity(trials.cell)] += sum(part.planned - part.found for part in parts)
+    return counts
+
+
+def _unscored(part: Tally) -> int:
+    return int(part.trials.sum() - part.scored.sum())
+
+
+def _about_one(
+    statement: Statement, table: TrialTable, measure: Measure, by: list[str]
+) -> tuple[CaseIndex, list[_Question]]:
+    table.select({key: [value] for key, value in statement.where.items()}, "where")
+    cases = tally(table, by)
+    unrecorded = _unrecorded(table, cases)
+    sign, limit = (1.0, statement.below) if statement.below is not None else (-1.0, statement.above)
+    questions = []
+    for trials in (trials for trials in cases.cells if measure.name in trials.tallies):
+        whole = as_planned(trials, measure.name, cases.index)
+        scored, lost = whole.with_scores().means(), unrecorded[identity(trials.cell)]
+        low, high = measure.bounds or (0.0, 0.0)
+        extremes = whole.filled_means(low), whole.filled_means(high)
+        mean = float(scored.mean()) if len(scored) else None
+        questions.append(
+            _Question(
+                trials.cell,
+                whole.case,
+                extremes,
+                measure.bounds,
+                limit or 0.0,
+                sign,
+                mean,
+                _unscored(whole) + lost,
+                lost,
+            )
+        )
+    return cases.index, questions
+
+
+def _about_two(
+    statement: Statement, table: TrialTable, measure: Measure, by: list[str]
+) -> tuple[CaseIndex, list[_Question]]:
+    rival = statement.better_than or {}
+    # A key that only one side names, or both alike, is the setting in which the two are compared.
+    both = {
+        key: [value]
+        for key, value in (rival | statement.where).items()
+        if rival.get(key, value) == value and statement.where.get(key, value) == value
+    }
+    own = {key: value for key, value in statement.where.items() if key not in both}
+    if not own:
+        raise InputError(
+            "The two sides do not differ in any key.", "--claim", "Give both a model or a harness."
+        )
+    table.select(
+        {key: values for key, values in both.items() if key not in ("model", "harness")}, "where"
+    )
+    named = {key: values[0] for key, values in both.items() if key in ("model", "harness")}
+    candidate = table.values(
+        own | {k: v for k, v in named.items() if k in statement.where}, "where"
+    )
+    baseline = table.values(
+        {k: v for k, v in rival.items() if k in own or k in named}, "better_than"
+    )
+    cases = tally(table, list(dict.fromkeys([*baseline, *candidate, *by])))
+    unrecorded = _unrecorded(table, cases)
+    sign = 1.0 if measure.better == "lower" else -1.0
+    questions = []
+    for pair in pairs(cases, baseline, candidate, fill=True):
+        if not (
+            pair.baseline
+            and pair.candidate
+            and measure.name in pair.baseline.tallies
+            and measure.name in pair.candidate.tallies
+        ):
+            continue
+        old, new = (
+            as_planned(trials, measure.name, cases.index)
+            for trials in (pair.baseline, pair.candidate)
+        )
+        new = new[np.isin(new.case, old.case)]
+        gaps = new.means() - old[np.isin(old.case, new.case)].means()
+        mean = float(np.nanmean(gaps)) if not np.isnan(gaps).all() else None
+        lost = unrecorded[identity(pair.baseline.cell)]
+        excluded = _unscored(old) + _unscored(new) + len(old) - len(new) + lost
+        extremes = extreme_differences(old, new, measure.bounds or (0.0, 0.0))
+        bounds = difference_bounds(measure.bounds)
+        questions.append(
+            _Question(
+                pair.candidate.cell, old.case, extremes, bounds, 0.0, sign, mean, excluded, lost
+            )
+        )
+    return cases.index, questions
+
+
+def _answer(question: _Question, measure: str, index: CaseIndex, *, wider: bool) -> ClaimPart:
+    units = {"tasks": index.task, "goals": index.goal, "workflows": index.family}
+    codes = {unit: grouping.codes[question.cases] for unit, grouping in units.items()}
+    named = [
+        unit for unit, grouping in units.items() if grouping.names[codes[unit].min()] is not None
+    ]
+    rests_on = {unit: len(np.unique(codes[unit])) if unit in named else None for unit in units}
+    part = ClaimPart(
+        measure,
+        question.cell,
+        "not_established",
+        question.scored,
+        None,
+        None,
+        question.excluded,
+        rests_on,
+        {},
+        [],
+    )
+    missing, bounds, sign = part.missing, question.bounds, question.sign
+    if bounds is None and question.excluded:
+        missing.append(
+            f"{counted(question.excluded, 'trial has', 'trials have')} no score, nor bounds."
+        )
+        return part
+    if wider and named == ["tasks"]:
+        missing.append(
+            "No goals or workflows are named, so nothing shows how it carries over to new ones."
+        )
+
+    # A trial of which there is no record is taken as a task of its own.
+    ends = [
+        np.append(values, np.full(question.unrecorded, bound))
+        for values, bound in zip(question.extremes, bounds or (0, 0), strict=True)
+    ]
+    clusters = {
+        unit: np.append(codes[unit], -1 - np.arange(question.unrecorded) * (unit == "tasks"))
+        for unit in (named if wider else ["tasks"])
+    }
+    lows = [clustered_mean(ends[0], groups, bounds).low for groups in clusters.values()]
+    highs = [clustered_mean(ends[1], groups, bounds).high for groups in clusters.values()]
+    if None in lows or None in highs:
+        missing.append("The scores do not vary and no bounds are given, so there is no interval.")
+        return part
+    low, high = min(n or 0.0 for n in lows), max(n or 0.0 for n in highs)
+    nearest, farthest = sorted((sign * low, sign * high))
+    verdict: ClaimVerdict = "not_established"
+    if nearest >= sign * question.limit:
+        verdict = "contradicted"
+    elif farthest < sign * question.limit and not missing:
+        verdict = "supported"
+    elif bounds:
+        part.more.update(_more(question, ends, clusters, bounds, missing))
+    return replace(part, verdict=verdict, low=low, high=high)
+
+
+def _more(
+    question: _Question,
+    ends: list[Floats],
+    clusters: dict[str, Ints],
+    bounds: Bounds,
+    missing: list[str],
+) -> dict[str, int]:
+    """Count how many more of each unit would settle it, whichever way the evidence leans."""
+    if question.excluded:
+        missing.append(
+            f"{counted(question.excluded, 'unscored or missing trial')} counted against it."
+        )
+    for turn, values in ((1.0, ends[1]), (-1.0, ends[0])):
+        low, high = sorted(turn * bound for bound in bounds)
+        if (turn * values).mean() >= turn * question.limit:
+            continue
+        needed = {
+            u: clusters_to_fall_below(turn * values, c, (low, high), turn * question.limit)
+            for u, c in clusters.items()
+        }
+        if None in needed.values():
+            break
+        more = {
+            unit: (count or 0) - len(np.unique(clusters[unit])) for unit, count in needed.items()
+        }
+        more = {unit: count for unit, count in more.items() if count > 0}
+        if more:
+            amounts = listed([f"{count:,} more {unit}" for unit, count in more.items()])
+            outcome = "support" if turn == question.sign else "contradict"
+            missing.append(f"About {amounts} would {outcome} it, if they score as these did.")
+        return more
+    if question.excluded:
+        missing.append("More tasks will not settle it until those have scores.")
+    else:
+        missing.append(
+            "The estimate lies on the limit, so more tasks like these will not settle it."
+        )
+    return {}

@@ -1,0 +1,50 @@
+"""`assaymark judge`."""
+
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+import assaymark
+from assaymark.cli.options import Remarks, pairs
+from assaymark.cli.output import Output
+
+_LABELS = Group("Labels", sort_key=1)
+_Columns = Annotated[list[str] | None, Parameter(metavar="COLUMN", group=_LABELS)]
+
+
+def judge(
+    table: str,
+    /,
+    *,
+    truth: Annotated[str, Parameter(metavar="COLUMN", group=_LABELS)],
+    judge: _Columns = None,
+    positive: Annotated[list[str] | None, Parameter(metavar="VALUE", group=_LABELS)] = None,
+    by: _Columns = None,
+    where: Annotated[list[str] | None, Parameter(metavar="KEY=VALUE", group=_LABELS)] = None,
+    remarks: Remarks | None = None,
+    output: Output | None = None,
+) -> int:
+    """Score a judge or classifier against labels, beside the trivial baselines.
+
+    Args:
+        table: A table with one item to a row.
+        truth: The column of labels. A blank is unaudited.
+        judge: A column of answers. May repeat. With none, only the baselines are given.
+        positive: A label that counts as positive. May repeat. Not needed for 1 and 0.
+        by: Split the items by this column.
+        where: Keep only these items.
+        remarks: What the user adds to the receipt.
+        output: What to write, and when to fail.
+    """
+    output = output or Output()
+    output.check([table])
+    receipt = assaymark.judge(
+        table,
+        truth=truth,
+        judge=judge or (),
+        positive=positive or (),
+        by=by or (),
+        where=pairs(where or (), "--where", "KEY=VALUE"),
+        **(remarks or Remarks()).arguments(),
+    )
+    return output.deliver(receipt)
