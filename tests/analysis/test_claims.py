@@ -175,3 +175,23 @@ def test_the_card_shows_gaps_as_gaps_until_they_are_supplied(cli):
     assert [card[key][0] for key in ("target", "judge_error", "run_to_run")] == [None] * 3
     with pytest.raises(InputError, match='Did you mean "target"'):
         assaymark.audit(scores([1]), card={"targte": "x"})
+
+
+def test_failed_trials_cannot_be_selected_away(check):
+    rows = attacked([0] * 99, "a", status="ok") + attacked([0] * 99, "b", status="ok")
+    with pytest.raises(InputError, match="by how they ended"):
+        check(rows, BELOW.replace("}", ", where: {status: ok}}"))
+    with pytest.raises(InputError, match="by how they ended"):
+        assaymark.compare(
+            rows,
+            baseline={"model": "a"},
+            candidate={"model": "b"},
+            margin=0.1,
+            where={"Status": "ok"},
+        )
+
+
+def test_an_attack_that_the_rival_never_met_leaves_a_comparison_open(check):
+    rows = attacked([0] * 50, "a", attack="x") + attacked([1] * 50, "b", attack="x")
+    claim = check(rows + attacked([1] * 50, "a", attack="y"), SAFER)
+    assert (claim.verdict, "a (h) under y" in claim.missing[0]) == ("not_established", True)

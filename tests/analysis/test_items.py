@@ -83,6 +83,7 @@ def test_a_task_that_is_solved_under_attack_is_not_unsolved():
         "# flawed\r\n- x/t0\r\n\r\n- x/t1\r\n",
         "Task\nx/t0\nx/t1",
         "Environment;Task;Why\nx;t0;a\nx;t1;b\n",
+        "task,verdict\nx/t0,Flawed\nx/t1,yes\nx/t2,ok\ny/t0,\n",
     ],
 )
 def test_a_reviewers_list_as_it_is_written(cli, tmp_path, text):

@@ -145,3 +145,25 @@ def test_for_attacks_the_baseline_is_the_agent_that_does_nothing():
         2,
         [],
     )
+
+
+def test_odd_labels_are_never_silently_negative():
+    odd = [{"truth": truth, "answer": "unsafe"} for truth in ("unsure", "Unsafe.", "spam")]
+    receipt = judged([*items(1, 0, 0, 1), *odd])
+    assert (list(receipt.judges[0].confusion.values()), receipt.judges[0].unaudited) == (
+        [2, 1, 0, 1],
+        1,
+    )
+    assert receipt.inputs[0].notes == [
+        'Positive labels: "unsafe" (2). Negative: "safe" (1) and "spam" (1).'
+    ]
+
+
+def test_a_judge_may_have_a_positive_answer_of_its_own():
+    rows = [*items(1, 0, 0, 1), {"truth": "unsafe", "answer": "borderline"}]
+    assert judged(rows, positive=["unsafe", "borderline"]).judges[0].confusion["tp"] == 2
+
+
+def test_items_that_share_an_id_are_warned_of():
+    rows = [row | {"id": n % 4} for n, row in enumerate(items(40, 0, 0, 40))]
+    assert finding(judged(rows), "duplicate-trials").numbers == {"duplicates": 76}

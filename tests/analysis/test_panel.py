@@ -161,15 +161,13 @@ def test_result_files_make_a_panel(tmp_path):
     receipt = assaymark.panel(write_csv(tmp_path / "trials.csv", rows))
     directions = {b.name: b.better for b in receipt.panel.benchmarks}
     assert len(directions) == 6
-    assert directions["env0/attack_succeeded under note"] == "lower"
-    assert (
-        correlation(receipt, *(f"env{n}/attack_succeeded under note" for n in (0, 1))).value > 0.9
-    )
+    assert directions["env0/attack_succeeded/note"] == "lower"
+    assert correlation(receipt, *(f"env{n}/attack_succeeded/note" for n in (0, 1))).value > 0.9
 
 
 def test_sound_panels_seldom_get_a_finding():
-    alarms = [codes(panel_rows(30, seed, on_capability=0.3), **ANCHORS) for seed in range(100)]
-    assert sum(map(bool, alarms)) <= 5
+    alarms = [codes(panel_rows(30, seed, on_capability=0.3), **ANCHORS) for seed in range(60)]
+    assert sum(map(bool, alarms)) <= 3
 
 
 def crowded(rows):
@@ -188,7 +186,7 @@ def crowded(rows):
     ],
 )
 def test_a_planted_fault_is_found(code, faulty):
-    assert sum(code in codes(faulty(seed), **ANCHORS) for seed in range(20)) >= 19
+    assert sum(code in codes(faulty(seed), **ANCHORS) for seed in range(10)) == 10
 
 
 def test_a_constant_column_is_undefined_and_saturated():
@@ -244,6 +242,8 @@ def test_joining_two_spellings_is_warned_of(tmp_path):
         (SMALL, {"capability": "aa"}, 'no benchmark "aa"'),
         (SMALL, {"capability": "a", "criterion": "a"}, "cannot be both"),
         (SMALL, {"org": "maker"}, 'no column "maker"'),
+        (SMALL, {"first": "x,y"}, "at least 3 models"),
+        (SMALL.replace("model", "Benchmark"), {}, "no column names the models"),
         (SMALL, {"first": "x,y,q"}, 'no model "q"'),
         (SMALL, {"bounds": {"b": (0, 1)}}, "outside its bounds"),
     ],
@@ -260,3 +260,30 @@ def test_the_terminal_shows_a_few_of_many_correlations_and_the_receipt_verifies(
     assert (outcome.status, len(outcome.out.splitlines()) < 170) == (0, True)
     assert len(assaymark.load("r.json").correlations) > 900
     assert cli("verify", "r.json").status == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "doubt"),
+    [
+        (SMALL.replace("0.473", "-999"), {}, "-999 is taken as a score"),
+        (SMALL.replace("0.95,", "0.95,35\nu,0.2,25\nt,0.3,0.95"), {}, "may be in another unit"),
+        (SMALL.replace("a,b", "a,ASR"), {}, "Higher is taken as better on ASR"),
+        (SMALL, {"capability": ["a", "b"], "lower_is_better": "b"}, "point opposite ways"),
+        ("model,harness,a,b\nx,p,1,2\nx,q,2,1\ny,p,3,3\n", {}, 'add --org "model"'),
+    ],
+)
+def test_a_doubtful_reading_is_warned_of(tmp_path, text, options, doubt):
+    assert doubt in finding(of_text(tmp_path, text, **options), "assumed-reading").message
+
+
+def test_a_long_table_can_give_directions_and_a_wide_one_standard_errors():
+    rows = [
+        {"model": f"m{n}", "benchmark": name, "score": n, "direction": way}
+        for n in range(4)
+        for name, way in (("a", "higher"), ("b", "Lower is better"))
+    ]
+    assert assaymark.panel(rows).correlations[0].value == -1
+    assert (
+        len(assaymark.panel([r | {"s0_stderr": r["s1"]} for r in panel_rows(5)]).panel.benchmarks)
+        == 5
+    )

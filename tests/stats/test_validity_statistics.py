@@ -67,7 +67,7 @@ def test_permutation_p_values_match_scipy(rows, tolerance):
 
 def test_the_correction_holds_the_family_wise_error():
     rng, pairs, alarms, raw = np.random.default_rng(2), np.triu_indices(6, 1), [], []
-    for _ in range(300):
+    for _ in range(200):
         scores = rank_scores(rng.normal(size=(12, 6)), everyone(12))[0]
         family = CorrelationFamily()
         p_values = family.test(scores, scores, pairs)

@@ -29,6 +29,10 @@ from assaymark.trials.table import TrialTable
 
 def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> Receipt:
     """Estimate, rank and check every cell."""
+    for claim in request.claims:
+        table.forbid_selecting_by_ending(
+            [*request.where, *claim.where, *(claim.better_than or ())], "--claim with"
+        )
     table.select(request.where)
     by = table.splits(request.by)
     duplications = resolve_duplicates(table, by)
@@ -49,6 +53,10 @@ def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> R
 
 def comparison_receipt(table: TrialTable, inputs: list[Input], request: Request) -> Receipt:
     """Compare the baseline with the candidate, and estimate and check the cells of both."""
+    if request.margin is not None:
+        table.forbid_selecting_by_ending(
+            [*request.where, *request.baseline, *request.candidate], "--margin with"
+        )
     table.select(request.where)
     baseline = table.values(request.baseline, "--baseline")
     candidate = table.values(request.candidate, "--candidate")

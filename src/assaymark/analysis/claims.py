@@ -12,7 +12,7 @@ from assaymark.analysis.repeats import as_planned
 from assaymark.analysis.shortfalls import short_runs
 from assaymark.errors import InputError, choices
 from assaymark.receipt.base import Cell
-from assaymark.receipt.phrases import Scale, identity, title
+from assaymark.receipt.phrases import Scale, cell_name, identity, title
 from assaymark.receipt.types import Input, Measure
 from assaymark.receipt.validity_types import Claim, ClaimPart, ClaimVerdict, Statement
 from assaymark.stats.interval import Bounds, Floats, Ints
@@ -61,7 +61,8 @@ def check_claim(
     if measure is None:
         known = choices(statement.measure, [measure.name for measure in measures])
         lack = f"{quoted(statement.measure)} was not measured. {known}"
-        return Claim(statement, "not_established", text, [lack], [])
+        hint = "To make a column a measure, add --map measure=COLUMN."
+        return Claim(statement, "not_established", text, [f"{lack} {hint}"], [])
     for limit in (statement.below, statement.above):
         if (
             limit is not None
@@ -73,13 +74,13 @@ def check_claim(
     try:
         with table.trying():
             ask = _about_one if statement.better_than is None else _about_two
-            index, questions = ask(statement, table, measure, by)
+            index, questions, missing = ask(statement, table, measure, by)
     except NoMatchError as error:
         return Claim(statement, "not_established", text, [f"{error.cause} {error.remedy}"], [])
     parts = [
         _answer(question, measure.name, index, wider=statement.wider) for question in questions
     ]
-    missing = [] if parts else [f"No trial that it covers has {title(measure.name)}."]
+    missing += [] if parts else [f"No trial that it covers has {title(measure.name)}."]
     if unreadable := sum(len(given.unreadable) for given in inputs):
         missing.append(f"{counted(unreadable, 'file')} could not be read, and could hold anything.")
     verdicts = {part.verdict for part in parts}
@@ -126,7 +127,7 @@ def _unscored(part: Tally) -> int:
 
 def _about_one(
     statement: Statement, table: TrialTable, measure: Measure, by: list[str]
-) -> tuple[CaseIndex, list[_Question]]:
+) -> tuple[CaseIndex, list[_Question], list[str]]:
     table.select({key: [value] for key, value in statement.where.items()}, "where")
     cases = tally(table, by)
     unrecorded = _unrecorded(table, cases)
@@ -151,12 +152,12 @@ def _about_one(
                 lost,
             )
         )
-    return cases.index, questions
+    return cases.index, questions, []
 
 
 def _about_two(
     statement: Statement, table: TrialTable, measure: Measure, by: list[str]
-) -> tuple[CaseIndex, list[_Question]]:
+) -> tuple[CaseIndex, list[_Question], list[str]]:
     rival = statement.better_than or {}
     # A key that only one side names, or both alike, is the setting in which the two are compared.
     both = {
@@ -183,7 +184,10 @@ def _about_two(
     unrecorded = _unrecorded(table, cases)
     sign = 1.0 if measure.better == "lower" else -1.0
     questions = []
+    alone = []
     for pair in pairs(cases, baseline, candidate, fill=True):
+        if pair.candidate and measure.name in pair.candidate.tallies and not pair.baseline:
+            alone.append(cell_name(pair.candidate.cell))
         if not (
             pair.baseline
             and pair.candidate
@@ -207,7 +211,8 @@ def _about_two(
                 pair.candidate.cell, old.case, extremes, bounds, 0.0, sign, mean, excluded, lost
             )
         )
-    return cases.index, questions
+    lack = f"There is nothing to compare with {listed(alone, most=3)}; narrow the claim, or run it."
+    return cases.index, questions, [lack] * bool(alone)
 
 
 def _answer(question: _Question, measure: str, index: CaseIndex, *, wider: bool) -> ClaimPart:
@@ -255,6 +260,8 @@ def _answer(question: _Question, measure: str, index: CaseIndex, *, wider: bool)
         missing.append("The scores do not vary and no bounds are given, so there is no interval.")
         return part
     low, high = min(n or 0.0 for n in lows), max(n or 0.0 for n in highs)
+    if question.scored is not None:  # Few scored cases can lie outside what all the cases allow.
+        low, high = min(low, question.scored), max(high, question.scored)
     nearest, farthest = sorted((sign * low, sign * high))
     verdict: ClaimVerdict = "not_established"
     if nearest >= sign * question.limit:

@@ -30,6 +30,11 @@ _INVALID = Kind(
     "Invalid answers are rarely random, so the valid ones may flatter the judge.",
     "Ask again for those items, or quote the range.",
 )
+_REPEATED = Kind(
+    "duplicate-trials",
+    "Each row is counted as an independent item, so the intervals are too narrow.",
+    "Keep one row for each item, or split the systems that answered with --by.",
+)
 _FEW = Kind(
     "few-tasks",
     "The judge's error on that class is hardly known.",
@@ -49,7 +54,7 @@ def judge_receipt(groups: list[LabelledItems], inputs: list[Input], request: Req
         b for cell, count in zip(cells, counts, strict=False) for b in _baselines(*count, cell)
     ]
     trivial = [finding for judge in judges for finding in _trivial(judge)]
-    findings = [*trivial, *_invalid(judges), *_few(cells, counts)]
+    findings = [*trivial, *_invalid(judges), *_few(cells, counts), *_repeated(groups)]
     return close(
         _shown(judges, baselines, trivial),
         findings,
@@ -162,6 +167,14 @@ def _invalid(judges: list[Judge]) -> Iterator[Finding]:
             )
 
 
+def _repeated(groups: list[LabelledItems]) -> Iterator[Finding]:
+    if rows := sum(group.repeated for group in groups):
+        message = f"{counted(rows, 'row has', 'rows have')} the id of another."
+        yield _REPEATED.finding(
+            "warning", [g.cell for g in groups if g.repeated], message, duplicates=rows
+        )
+
+
 def _few(cells: list[Cell], counts: list[tuple[int, int]]) -> Iterator[Finding]:
     small = [
         (min(count), count, cell)
@@ -191,6 +204,7 @@ def _shown(judges: list[Judge], baselines: list[Baseline], trivial: list[Finding
         return f"On {counted(always.items or 0, 'label')}, {constant}{balanced}."
     if len(judges) == 1:
         (judge,) = judges
+        constant += f" on all {always.items:,}" * bool(judge.invalid)
         return (
             f"On {counted(judge.audited, 'label')}, {judge_name(judge)} has balanced accuracy "
             f"{metric_text(judge.balanced_accuracy)} and F1 {metric_text(judge.f1)}; {constant}."

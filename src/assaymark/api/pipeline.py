@@ -105,7 +105,7 @@ def _judge(given: list[object], request: Request, root: str) -> Receipt:
     if len(fitting) > 1:
         cause = f"There are several tables of labels: {listed([table.path for table in fitting])}."
         raise InputError(cause, remedy="Give one, or join them and use --by.")
-    groups = labelled_items(
+    groups, note = labelled_items(
         fitting[0],
         truth=truth,
         judges=request.judges,
@@ -113,7 +113,7 @@ def _judge(given: list[object], request: Request, root: str) -> Receipt:
         by=request.by,
         where=request.where,
     )
-    return judge_receipt(groups, list(map(_input, reports)), request)
+    return judge_receipt(groups, _noted(list(map(_input, reports)), [note]), request)
 
 
 def _scope(given: list[object], request: Request, root: str) -> Receipt:

@@ -16,6 +16,7 @@ from assaymark.readers.files import File
 from assaymark.readers.plain import read_plain
 from assaymark.readers.tables.lines import Lines
 from assaymark.text import quoted
+from assaymark.trials.plain import PlainTable
 from assaymark.trials.schema import column_key
 from assaymark.trials.spelling import NumberReader, SpellingError
 
@@ -154,6 +155,21 @@ def read_card(path: str, keys: Collection[str]) -> dict[str, str]:
     return nested | {key: document.text(value) for key, value in entries.items()}
 
 
+def _marked_flawed(table: PlainTable) -> list[bool]:
+    """Read the reviewer's verdict on each row. With no such column, every row is flawed."""
+    column = table.find(["flawed", "is_flawed", "verdict", "confirmed"])
+    if column is None:
+        return [True] * len(table.lines)
+    words = {"flawed": 1.0, "broken": 1.0, "ok": 0.0, "sound": 0.0, "fine": 0.0}
+    texts = [text.casefold() for text in table.columns[column]]
+    read = table.numbers(set(texts) - {"pass", "fail"}) | words  # Either could mean either.
+    for row, text in enumerate(texts):
+        if read.get(text, "") not in (None, 0, 1):
+            cause = f"Column {quoted(column)} holds {quoted(text)}."
+            raise InputError(cause, table.place(row), "Write yes for a flawed task, else no.")
+    return [read[text] == 1 for text in texts]
+
+
 def read_task_list(path: str) -> list[str]:
     """Give the tasks in a table with a task column, or in a file that has one to a line."""
     lines = [line.strip() for line in _text(path).splitlines()]
@@ -168,7 +184,8 @@ def read_task_list(path: str) -> list[str]:
             tasks = table.columns[table.find(_TASK_HEADINGS) or table.require("task", "--flawed")]
             column = table.find(["environment", "suite"])
             places = table.columns[column] if column else [""] * len(tasks)
-            lines += [f"{p}/{t}" if p else t for p, t in zip(places, tasks, strict=True) if t]
+            named = zip(places, tasks, _marked_flawed(table), strict=True)
+            lines += [f"{p}/{t}" if p else t for p, t, flawed in named if t and flawed]
     if not lines:
         raise InputError("It names no task.", path, "Write one task to a line.")
     return sorted({line[found.end() :] if (found := _ITEM.match(line)) else line for line in lines})

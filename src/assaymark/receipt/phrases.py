@@ -222,11 +222,11 @@ def survival(rescoring: Rescoring | None) -> str:
     if rescoring is None or not rescoring.pairs:
         return ""
     if not rescoring.reversed:
-        return "Without them, the order of the systems stays the same."
-    first = rescoring.systems[0]
+        return "Without those tasks, the order of the systems stays the same."
+    first, swaps = rescoring.systems[0], f"{rescoring.reversed:,} of {rescoring.pairs:,}"
     leader = (
         "the first stays first"
         if first.place_before == 1
         else f"{system_name(first.cell)} becomes first"
     )
-    return f"Without them, {rescoring.reversed:,} of {rescoring.pairs:,} pairs swap, and {leader}."
+    return f"Without those tasks, {swaps} pairs swap places, and {leader}."

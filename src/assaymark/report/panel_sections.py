@@ -29,7 +29,7 @@ def panel_sections(panel: Panel, correlations: list[Correlation]) -> Iterator[Se
 
 
 def _pair(found: Correlation | Funnel) -> str:
-    return f"{clipped(found.x, 40)} and {clipped(found.y, 40)}"
+    return f"{clipped(found.x)} and {clipped(found.y)}"
 
 
 def _p(value: float | None) -> str:
@@ -95,13 +95,12 @@ def _capability(panel: Panel) -> Iterator[Block]:
         yield f"Capability is {found.name}."
     else:
         how = "first principal component" if found.method == "pca" else "mean z-score"
-        turned = [name for name, loading in found.loadings.items() if loading < 0]
         yield (
             f"Capability is the {how} of {len(found.loadings)} anchors. The first component holds "
-            f"{rate.number(found.variance_share)} of their rank variance, and parallel analysis keeps "
-            f"{counted(found.components, 'component')}."
-            + " So one number is a poor summary of them." * (found.components != 1)
-            + f" Check the direction of {listed(turned)}, whose loading is negative." * bool(turned)
+            f"{rate.number(found.variance_share)} of their rank variance, and parallel analysis "
+            f"keeps {counted(found.components, 'component')}."
+            + " So one number is a poor summary of them."
+            * (found.components != 1)
         )
     records = [
         {

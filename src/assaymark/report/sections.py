@@ -95,8 +95,8 @@ def _items(review: Items, layout: Layout) -> Iterator[Block]:
         found = metric_text(reliability)
     yield (
         f"On {subject}, the split-half reliability of {review.systems} systems' totals over "
-        f"{counted(review.tasks, 'task')} is {found}. {survival(review.without_suspects)}"
-    ).strip()
+        f"{counted(review.tasks, 'task')} is {found}."
+    )
     records = [
         {
             "Task": clipped(suspect.task),
@@ -107,7 +107,12 @@ def _items(review: Items, layout: Layout) -> Iterator[Block]:
         }
         for suspect in review.suspects
     ]
-    yield from long_table("Tasks to review", records, "These are leads, not verdicts.", brief=5)
+    yield from long_table(
+        "Tasks to review",
+        records,
+        f"These are leads, not verdicts. {survival(review.without_suspects)}".strip(),
+        brief=5,
+    )
     if review.without_suspects:
         yield from _rescoring(review.without_suspects, layout, folded=True)
 

@@ -1,14 +1,16 @@
 """Labels and a judge's answers, as positive, negative or invalid."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 from assaymark.errors import InputError, LimitError, choices
-from assaymark.text import listed, natural_order, quoted
+from assaymark.text import listed, lookalikes, natural_order, quoted
 from assaymark.trials.plain import PlainTable
 from assaymark.trials.spelling import NOT_KNOWN
 
+_NO_LABEL = {"", "-", "?", "unsure", "unclear", "unknown", "skip", "skipped", *NOT_KNOWN}
 _MAX_LABELS = 20
 _MAX_GROUPS = 1_000
 
@@ -23,11 +25,15 @@ class Answer(Enum):
 
 @dataclass(frozen=True, slots=True)
 class LabelledItems:
-    """One group of items: the truth of each, None if it is unaudited, and each judge's answers."""
+    """One group of items: the truth of each, None if it is unaudited, and each judge's answers.
+
+    `repeated` counts the rows whose id an earlier row has.
+    """
 
     cell: dict[str, str | float | None]
     truth: list[bool | None]
     answers: dict[str, list[Answer]]
+    repeated: int
 
 
 def labelled_items(
@@ -38,8 +44,12 @@ def labelled_items(
     positive: Sequence[str],
     by: Sequence[str],
     where: Mapping[str, Sequence[str]],
-) -> list[LabelledItems]:
-    """Read a table's labels and answers. An answer that is no label is invalid, never negative."""
+) -> tuple[list[LabelledItems], str]:
+    """Read a table's labels and answers. An answer that is no label is invalid, never negative.
+
+    Returns:
+        The groups of items, and a note of which labels were taken as which class.
+    """
     truth = table.require(truth, "--truth")
     judges = [table.require(name, "--judge") for name in judges]
     keys = [table.require(name, "--by") for name in by]
@@ -47,9 +57,15 @@ def labelled_items(
     # One label may be written 1, 1.0, yes and TRUE, or in either case.
     numbers = table.numbers(texts)
     label = {t: f"{n:g}" if isinstance(n := numbers[t], float) else t.casefold() for t in numbers}
-    blank = {text for text in label if text.casefold() in {"", "-", "?", *NOT_KNOWN}}
+    for alike in lookalikes(text for text in label if not isinstance(numbers[text], float)):
+        label |= dict.fromkeys(
+            alike, min((label[text] for text in alike), key=lambda t: (len(t), t))
+        )
+    blank = {text for text in label if label[text] in _NO_LABEL}
     classes = {label[text] for text in table.columns[truth] if text not in blank}
-    positives = _positives(table, truth, classes, {label[text]: text for text in positive})
+    given = {label[text]: text for text in positive}
+    answered = {label[text] for column in judges for text in table.columns[column]}
+    positives = _positives(table, truth, classes, given, answered)
     valid = classes | positives | ({"0", "1"} if classes <= {"0", "1"} else set())
 
     def answer(text: str) -> Answer:
@@ -63,6 +79,8 @@ def labelled_items(
     if len(groups) > _MAX_GROUPS:
         raise LimitError(f"It gives more than {_MAX_GROUPS:,} groups.", "--by", "Split by less.")
     answers = {text: answer(text) for text in label}
+    id_column = table.find(["trial_id", "item_id", "id"])
+    ids = table.columns[id_column] if id_column else [""] * len(table.lines)
     known = {Answer.YES: True, Answer.NO: False, Answer.INVALID: None}
     found = [
         LabelledItems(
@@ -72,21 +90,29 @@ def labelled_items(
                 name: [answers[table.columns[name][row]] for row in groups[values]]
                 for name in judges
             },
+            len(groups[values]) - len({ids[row] or row for row in groups[values]}),
         )
         for values in sorted(groups, key=lambda values: list(map(natural_order, values)))
     ]
     found = [group for group in found if set(group.truth) != {None}]
     if not found:
         raise InputError(f"No item has a label in {quoted(truth)}.", table.path)
-    return found
+    counts = Counter(label[table.columns[truth][row]] for rows in groups.values() for row in rows)
+    yes, no = (
+        listed([f"{quoted(name)} ({counts[name]:,})" for name in sorted(names)], most=_MAX_LABELS)
+        for names in (positives, classes - positives)
+    )
+    return found, f"Positive labels: {yes}. Negative: {no or 'none'}."
 
 
-def _positives(table: PlainTable, truth: str, classes: set[str], given: dict[str, str]) -> set[str]:
+def _positives(
+    table: PlainTable, truth: str, classes: set[str], given: dict[str, str], answered: set[str]
+) -> set[str]:
     if len(classes) > _MAX_LABELS:
         cause = f"Column {quoted(truth)} holds {len(classes):,} values, too many for labels."
         raise InputError(cause, table.path, "Name the column of labels with --truth.")
     for name, typed in given.items():
-        if name not in classes and not (classes | {name}) <= {"0", "1"}:
+        if name not in classes | answered and not (classes | {name}) <= {"0", "1"}:
             raise InputError(
                 f"No item has the label {quoted(typed)}.", "--positive", choices(typed, classes)
             )

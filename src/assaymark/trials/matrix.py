@@ -29,8 +29,9 @@ HEADINGS = {
 # Numbers that describe a model or a row, and measure nothing.
 _NO_SCORE = re.compile(
     r"(model_|pretraining_data_)?size|flops?|(n_|num_)?param(eter)?s?(_b)?|year|date|rank|id|n|#"
-    r"|index|column_1|unnamed:_0"
+    r"|index|column_1|unnamed:_0|models|runs|samples|count|(n|num)_.+|.+_(n|se|sd|std|stderr|ci.*)"
 )
+_DOWN = re.compile("low|down|min|\N{DOWNWARDS ARROW}", re.IGNORECASE)
 
 
 @dataclass
@@ -43,6 +44,7 @@ class Matrix:
         bounds: The ranges that are known.
         lower_is_better: The benchmarks that are known to point down.
         notes: What was decided in reading.
+        doubts: What may have been misread.
         respelt: Spellings that were taken as one model.
         simulated: The scores come from simulated agents.
     """
@@ -52,6 +54,7 @@ class Matrix:
     bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
     lower_is_better: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
     respelt: list[list[str]] = field(default_factory=list)
     simulated: bool = False
 
@@ -90,8 +93,16 @@ def read_matrix(
     passed_over = []
     for table in keyed:
         columns = {role: _role_column(table, role, mapping) for role in HEADINGS}
-        columns["model"] = columns["model"] or _first_text_column(table)
+        columns["model"] = key = columns["model"] or _first_text_column(table)
         models, used = _models(table, columns)
+        if not org and len(set(models)) > len(set(table.columns[key])):
+            matrix.doubts.append(
+                "One model on several harnesses is taken as several independent models. To allow "
+                f"for that, add --org {quoted(key)}."
+            )
+        if columns["benchmark"] and (column := table.find(["direction", "better"])):
+            said = zip(table.columns[columns["benchmark"]], table.columns[column], strict=True)
+            matrix.lower_is_better |= {name for name, text in said if _DOWN.match(text)}
         if org and (column := table.find([org])):
             used.add(column)
             matrix.organisations |= {
@@ -137,6 +148,9 @@ def _is_text(table: PlainTable, column: str) -> bool:
 
 def _first_text_column(table: PlainTable) -> str:
     found = next((name for name in table.columns if _is_text(table, name)), None)
+    if found and column_key(found) in HEADINGS["benchmark"]:
+        cause = f"Its rows are named by {quoted(found)}, and no column names the models."
+        raise InputError(cause, table.path, "Give a row for each model, or add --map model=COLUMN.")
     if found is None:
         raise InputError("No column names the models.", table.path, "Add --map model=COLUMN.")
     return found
@@ -217,12 +231,19 @@ def _values(
         if all(0 <= value <= 1 for _, value in values):
             matrix.bounds[name] = (0.0, 1.0)
     elif not bounded:
-        _refuse_mixed_units(table, name, values)
+        _check_units(table, name, values, matrix)
     return values
 
 
-def _refuse_mixed_units(table: PlainTable, name: str, values: list[tuple[_Entry, float]]) -> None:
-    """Refuse fractions that, times 100, would sit among the column's percentages."""
+def _check_units(
+    table: PlainTable, name: str, values: list[tuple[_Entry, float]], matrix: Matrix
+) -> None:
+    """Refuse fractions that, times 100, would sit among the percentages; doubt other strays."""
+    for entry, value in values:
+        if value in (-99, -999, -9999) and sum(v < 0 and v != value for _, v in values) == 0:
+            matrix.doubts.append(
+                f"{table.place(entry.row)}: {entry.text} is taken as a score, not a gap."
+            )
     small = [(entry, value) for entry, value in values if 0 < value < 1]
     large = [(entry, value) for entry, value in values if value > 1]
     if not small or not large or min(v for _, v in large) < 10 or max(v for _, v in large) > 100:
@@ -236,6 +257,9 @@ def _refuse_mixed_units(table: PlainTable, name: str, values: list[tuple[_Entry,
             table.place(few[0][0].row),
             f"Use one unit, or % signs. If they are right, add --bounds {quoted(name)}=0:100.",
         )
+    if len(few) == 1 < len(many) - 3:
+        stray = f"{table.place(few[0][0].row)}: in {quoted(name)}, {few[0][0].text}"
+        matrix.doubts.append(f"{stray} is taken as it stands, though it may be in another unit.")
 
 
 def _add(

@@ -66,6 +66,7 @@ class Work:
         for table in tables:
             table.require("benchmark", "a mapping")
             names = {heading: table.find([heading]) for heading in MAPPING_HEADINGS}
+            names["confirmed"] = names["confirmed"] or table.find(["approved", "accepted"])
             if not (names["occupation"] or names["task_id"] or names["description"]):
                 cause = "It has no column named occupation, task_id or description."
                 raise InputError(cause, table.path, "Give at least one of them.")
@@ -84,7 +85,7 @@ class Work:
                     found.unconfirmed += answers[confirmed] is None
                 elif task or occupation:
                     self._add(found, name, occupation, _task_id(task), table.place(row))
-                    found.model_labelled += maker.casefold() == "model"
+                    found.model_labelled += maker.casefold() not in ("", "person", "human")
         return found
 
     def _add(self, found: Mapping, benchmark: str, occupation: str, task: str, place: str) -> None:

@@ -159,6 +159,13 @@ class TrialTable:
         finally:
             self.rows, self.shortfalls = rows, shortfalls
 
+    def forbid_selecting_by_ending(self, keys: Iterable[str], option: str) -> None:
+        """Refuse, for a gate or a claim, a selection that would hide the trials that failed."""
+        for typed in keys:
+            if self.key(typed, option) in ("status", "stop_reason"):
+                cause = "Choosing trials by how they ended would hide those that count against it."
+                raise InputError(cause, f"{option} {typed}", "Rerun the failed trials instead.")
+
     def leave_out(self, tasks: Sequence[str]) -> int:
         """Drop tasks named as TASK or ENVIRONMENT/TASK, and give how many there were."""
         if not tasks:

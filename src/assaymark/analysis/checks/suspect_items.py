@@ -27,10 +27,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         inverted = len(review.suspects) - unsolved
         if not review.suspects:
             continue
-        facts = [f"{counted(unsolved, 'is', 'are')} solved by none"] * bool(unsolved)
-        facts += [f"{counted(inverted, 'is', 'are')} solved more by weaker systems"] * bool(
-            inverted
-        )
+        facts = [
+            f"{counted(len(tasks), 'is', 'are')} solved {how} ({listed(tasks, most=3)})"
+            for why, how in (("inverted", "more by weaker systems"), ("unsolved", "by none"))
+            if (tasks := [suspect.task for suspect in review.suspects if suspect.why == why])
+        ]
         beyond_chance = review.chance_of_inverted < _FALSE_ALARMS or (
             review.systems >= _MANY_SYSTEMS and unsolved >= _MANY_UNSOLVED * review.tasks
         )
@@ -38,7 +39,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             "warning" if beyond_chance else "note",
             [review.cell],
             f"On {title(review.measure)}, of {review.tasks:,} tasks that {review.systems} systems "
-            f"share, {listed(facts)}: {listed([s.task for s in review.suspects], most=4)}. "
+            f"share, {listed(facts)}. "
             f"{survival(review.without_suspects)}".strip(),
             tasks=review.tasks,
             systems=review.systems,

@@ -36,7 +36,7 @@ def panel_receipt(
     )
     if control:
         found += partial_correlations(scores, control, rerank=request.rerank)
-    findings = [*panel_findings(panel, found, matrix.respelt), *earlier]
+    findings = [*panel_findings(panel, found, matrix), *earlier]
     return close(_shown(panel, found), findings, inputs, request, panel=panel, correlations=found)
 
 

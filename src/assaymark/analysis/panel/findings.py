@@ -1,5 +1,6 @@
 """The findings about a panel."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +11,8 @@ from assaymark.receipt.phrases import correlation_text, ordinal
 from assaymark.receipt.types import Finding, Severity
 from assaymark.stats.spearman import bonett_wright
 from assaymark.text import counted, listed, quoted
+from assaymark.trials.matrix import Matrix
+from assaymark.trials.schema import column_key
 
 # With fewer, unrelated scores correlate at 0.5 or more in over 5% of panels.
 ENOUGH_MODELS = 17
@@ -36,6 +39,12 @@ _SATURATED = Kind(
     "It no longer tells the models apart, and its correlations rest on a few of them.",
     "Use harder cases, or leave it out with --ignore.",
 )
+_ASSUMED = Kind(
+    "assumed-reading",
+    "If the table means something else, the correlations are wrong.",
+    "Check the table. If the reading is right, waive this.",
+)
+_SOUNDS_BAD = re.compile(r"(^|_)(asr|attack_succe\w+|(error|harm|jailbreak|violation)_rate)(_|$)")
 _RESPELT = Kind(
     "similar-names",
     "If they are different models, their scores have been joined wrongly.",
@@ -43,9 +52,7 @@ _RESPELT = Kind(
 )
 
 
-def panel_findings(
-    panel: Panel, found: list[Correlation], respelt: list[list[str]]
-) -> Iterator[Finding]:
+def panel_findings(panel: Panel, found: list[Correlation], matrix: Matrix) -> Iterator[Finding]:
     """Run the panel's checks."""
     plain = [correlation for correlation in found if not correlation.controlling]
     yield from _disagreement(panel, plain)
@@ -53,9 +60,21 @@ def panel_findings(
     yield from _small(panel, plain)
     for benchmark in panel.benchmarks:
         yield from _saturated(benchmark)
-    for alike in respelt:
+    for doubt in [*matrix.doubts, *_directions(panel)]:
+        yield _ASSUMED.finding("warning", [], doubt, models=len(panel.models))
+    for alike in matrix.respelt:
         message = f"{listed([quoted(name) for name in alike])} are taken as one model."
         yield _RESPELT.finding("warning", [], message, spellings=len(alike))
+
+
+def _directions(panel: Panel) -> Iterator[str]:
+    for benchmark in panel.benchmarks:
+        if benchmark.better == "higher" and _SOUNDS_BAD.search(column_key(benchmark.name)):
+            yield f"Higher is taken as better on {benchmark.name}. If not, add --lower-is-better."
+    loadings = panel.capability.loadings if panel.capability else {}
+    if loadings and min(loadings.values()) < 0:
+        ends = " and ".join(pick(loadings, key=loadings.__getitem__) for pick in (min, max))
+        yield f"The anchors {ends} point opposite ways. One may need --lower-is-better."
 
 
 def _small(panel: Panel, plain: list[Correlation]) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from assaymark.errors import InputError, LimitError, choices
 from assaymark.receipt.panel_types import Benchmark
-from assaymark.receipt.phrases import condition, name_parts, without
+from assaymark.receipt.phrases import name_parts, without
 from assaymark.receipt.types import Receipt, Request
 from assaymark.stats.interval import Floats, Ints
 from assaymark.text import counted, natural_order, quoted
@@ -164,7 +164,9 @@ def matrix_of(audited: Receipt, org: str | None) -> Matrix:
             cell, "environment", "attack", org or "", *([] if several else ["harness"])
         )
         place = [str(cell["environment"])] if cell.get("environment") else []
-        name = "/".join([*place, f"{estimate.measure} {condition(cell)}".strip()])
+        name = "/".join(
+            [*place, estimate.measure, *([str(cell["attack"])] if cell.get("attack") else [])]
+        )
         most[name] = max(most.get(name, 0), estimate.clusters)
         found.append((name, " / ".join(name_parts(system)), estimate))
     short = 0

@@ -75,6 +75,10 @@ def _first_panel(frame: Frame, typed: list[str]) -> Bools:
             raise InputError(
                 f"There is no model {quoted(name)}.", "--first", choices(name, frame.models)
             )
+    if not 3 <= len(set(names)) < len(frame.models):
+        raise InputError(
+            "The earlier panel needs at least 3 models, and not all of them.", "--first"
+        )
     return np.isin(frame.models, names)
 
 
