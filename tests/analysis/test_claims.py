@@ -195,3 +195,8 @@ def test_an_attack_that_the_rival_never_met_leaves_a_comparison_open(check):
     rows = attacked([0] * 50, "a", attack="x") + attacked([1] * 50, "b", attack="x")
     claim = check(rows + attacked([1] * 50, "a", attack="y"), SAFER)
     assert (claim.verdict, "a (h) under y" in claim.missing[0]) == ("not_established", True)
+
+
+def test_a_claim_as_a_word_processor_types_it(check):
+    text = "measure: attack_succeeded\n\t\twhere:\n\t\t\tmodel: \u201ca\u201d\n\t\tBelow:\xa05 %"
+    assert check(attacked([0] * 99), text).verdict == "supported"

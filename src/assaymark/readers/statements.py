@@ -48,7 +48,7 @@ class _Document:
     def __init__(self, path: str) -> None:
         self._path = path
         # Editors put these in by themselves, and YAML would take them as part of a name.
-        text = _text(path).translate(str.maketrans("\u201c\u201d\xa0\t", '""  '))
+        text = _text(path).translate(str.maketrans("\u201c\u201d\xa0", '"" ')).replace("\t", "  ")
         try:
             root = yaml.compose(text, yaml.BaseLoader)
         except yaml.YAMLError as error:
