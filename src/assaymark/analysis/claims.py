@@ -19,7 +19,7 @@ from assaymark.stats.interval import Bounds, Floats, Ints
 from assaymark.stats.means import clustered_mean, difference_bounds
 from assaymark.stats.planning import clusters_to_fall_below
 from assaymark.text import counted, listed, quoted
-from assaymark.trials.cases import CaseIndex, Cases, Tally, tally
+from assaymark.trials.cases import CaseIndex, Cases, tally
 from assaymark.trials.mapping import find_column
 from assaymark.trials.table import NoMatchError, TrialTable
 
@@ -121,10 +121,6 @@ def _unrecorded(table: TrialTable, cases: Cases) -> Counter[object]:
     return counts
 
 
-def _unscored(part: Tally) -> int:
-    return int(part.trials.sum() - part.scored.sum())
-
-
 def _about_one(
     statement: Statement, table: TrialTable, measure: Measure, by: list[str]
 ) -> tuple[CaseIndex, list[_Question], list[str]]:
@@ -148,7 +144,7 @@ def _about_one(
                 limit or 0.0,
                 sign,
                 mean,
-                _unscored(whole) + lost,
+                whole.unscored() + lost,
                 lost,
             )
         )
@@ -203,7 +199,7 @@ def _about_two(
         gaps = new.means() - old[np.isin(old.case, new.case)].means()
         mean = float(np.nanmean(gaps)) if not np.isnan(gaps).all() else None
         lost = unrecorded[identity(pair.baseline.cell)]
-        excluded = _unscored(old) + _unscored(new) + len(old) - len(new) + lost
+        excluded = old.unscored() + new.unscored() + len(old) - len(new) + lost
         extremes = extreme_differences(old, new, measure.bounds or (0.0, 0.0))
         bounds = difference_bounds(measure.bounds)
         questions.append(

@@ -83,7 +83,7 @@ class _Estimator:
         measure, index = self.measure, self.index
         scored = tally.with_scores()
         interval = mean_over_tasks(scored, index, measure)
-        excluded = int(tally.trials.sum() - tally.scored.sum())
+        excluded = tally.unscored()
         reason = interval.reason
         extremes = None
         if measure.bounds:

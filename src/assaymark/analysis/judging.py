@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from assaymark.analysis.checks.excluded_trials import severity_of
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.closing import close
 from assaymark.analysis.scores import figure
@@ -154,9 +155,8 @@ def _invalid(judges: list[Judge]) -> Iterator[Finding]:
     for judge in sorted(judges, key=lambda judge: -judge.invalid):
         if judge.invalid:
             total, (low, high) = judge.audited + judge.invalid, judge.agreement_range
-            share = judge.invalid / total
             yield _INVALID.finding(
-                "error" if share >= 0.5 else "warning" if share >= 0.02 else "note",
+                severity_of(judge.invalid / total),
                 [judge.cell | {"judge": judge.judge}],
                 f"{judge_name(judge)}: {judge.invalid:,} of {total:,} answers are none of the "
                 f"labels. Depending on those, accuracy could be {low:.3f} to {high:.3f}.",

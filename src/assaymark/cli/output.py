@@ -45,7 +45,7 @@ class Output:
 
     def check(self, inputs: Collection[str] = ()) -> None:
         """Refuse mistaken options before any time is spent on reading."""
-        from assaymark.api.gates import triggers
+        from assaymark.receipt.gates import triggers
 
         for name in self._triggers():
             if name not in triggers():
@@ -64,8 +64,8 @@ class Output:
 
     def deliver(self, receipt: "Receipt") -> int:
         """Write the receipt everywhere it was asked for, and give the exit status."""
-        from assaymark.api.gates import failures
         from assaymark.api.receipts import render, save
+        from assaymark.receipt.gates import failures
 
         files = self._files()
         for form, path in files.items():

@@ -82,6 +82,11 @@ def condition(cell: Cell) -> str:
     return "with no attack" if cell["attack"] is None else f"under {key_value(cell['attack'])}"
 
 
+def measured(measure: str, cell: Cell) -> str:
+    """Write "attack success under X"."""
+    return f"{title(measure)} {condition(cell)}".strip()
+
+
 def cell_name(cell: Cell) -> str:
     """Name a whole cell."""
     return f"{system_name(cell)} {condition(cell)}".strip()

@@ -7,7 +7,8 @@ a phone, follows the reader's colour scheme and can be searched and read aloud.
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from assaymark.receipt.phrases import correlation_text, identity, passes
+from assaymark.receipt.gates import failures
+from assaymark.receipt.phrases import correlation_text, identity
 from assaymark.receipt.types import Receipt
 from assaymark.report import axis, panels, sections, tables
 from assaymark.report.findings import groups
@@ -47,8 +48,7 @@ def to_html(receipt: Receipt) -> str:
         groups=groups(receipt),
         method=list(method(receipt)),
         command=command(receipt),
-        gate_fails=any(claim.verdict != "supported" for claim in receipt.claims)
-        or any(c.margin is not None and not passes(c) for c in receipt.comparisons),
+        gate_fails=bool(failures(receipt, ())),
         facts=_facts(receipt, len(systems)),
         simulated=any(finding.code == "simulated" for finding in receipt.findings),
     )

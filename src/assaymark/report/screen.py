@@ -43,15 +43,13 @@ class Screen:
     def table(self, headings: list[str], rows: list[list[str]]) -> None:
         """Write a table, folding cells so that it fits."""
         grid = Table(box=None, header_style="dim", pad_edge=False, padding=(0, 1))
-        columns = [" ".join(map(self._safe, cells)) for cells in zip(headings, *rows, strict=True)]
+        headings, *rows = (list(map(self._safe, cells)) for cells in (headings, *rows))
+        columns = [" ".join(cells) for cells in zip(headings, *rows, strict=True)]
         words = [max(map(cell_len, _WORD.findall(column)), default=1) for column in columns]
         if sum(words) + 2 * len(words) > self.width:
             words = [max(map(cell_len, column.split()), default=1) for column in columns]
         roomy = sum(words) + 2 * len(words) <= self.width
-        widths = [
-            max(cell_len(self._safe(c)) for c in cells)
-            for cells in zip(headings, *rows, strict=True)
-        ]
+        widths = [max(map(cell_len, cells)) for cells in zip(headings, *rows, strict=True)]
         # Narrow the column with the most to spare, so that no word is broken unless one must be.
         while sum(widths) + 2 * len(widths) > self.width and max(widths) > 1:
             widest = max(
@@ -59,9 +57,9 @@ class Screen:
             )
             widths[widest] -= 1
         for heading, width in zip(headings, widths, strict=True):
-            grid.add_column(Text(self._safe(heading)), overflow="fold", width=width)
+            grid.add_column(Text(heading), overflow="fold", width=width)
         for cells in rows:
-            grid.add_row(*(Text(self._safe(cell)) for cell in cells))
+            grid.add_row(*map(Text, cells))
         options = self._console.options.update_width(self.width - 2)
         for segments in self._console.render_lines(grid, options, pad=False):
             line = Text.assemble("  ", *((part.text, part.style or "") for part in segments))

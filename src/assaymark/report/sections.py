@@ -7,14 +7,13 @@ from assaymark.receipt.codes import CARD, METRICS
 from assaymark.receipt.phrases import (
     Scale,
     cell_name,
-    condition,
     judge_name,
+    measured,
     metric_text,
     name_parts,
     signed,
     survival,
     system_name,
-    title,
 )
 from assaymark.receipt.types import Receipt
 from assaymark.receipt.validity_types import Claim, ClaimPart, Items, Judge, Rescoring, Scope, Share
@@ -88,7 +87,7 @@ def _part(part: ClaimPart, claim: Claim, layout: Layout) -> str:
 
 
 def _items(review: Items, layout: Layout) -> Iterator[Block]:
-    subject = f"{title(review.measure)} {condition(review.cell)}".strip()
+    subject = measured(review.measure, review.cell)
     reliability = review.split_half
     found = f"undefined, as {reliability.reason}"
     if reliability.value is not None:
@@ -129,7 +128,7 @@ def _rescoring(found: Rescoring, layout: Layout, *, folded: bool) -> Iterator[Bl
         }
         for system in found.systems
     ]
-    subject = f"{title(found.measure)} {condition(found.cell)}".strip()
+    subject = measured(found.measure, found.cell)
     heading = f"Without {counted(found.tasks, 'task')}: {subject}"
     return table(heading, records, survival(found), folded=folded)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -88,6 +89,7 @@ def _phi(cells: Floats) -> Floats:
     return np.asarray((tp * tn - fp * fn) / np.sqrt(np.maximum(margins, 1e-300)))
 
 
+@lru_cache(maxsize=256)  # Judges of the same items have the same baselines.
 def _mcc(table: Confusion) -> Interval:
     """Pad as for a rate: add errors for the lower limit and right answers for the upper."""
     cells = np.array([table.tp, table.fp, table.fn, table.tn], dtype=np.float64)

@@ -49,6 +49,10 @@ class Tally:
     def __len__(self) -> int:
         return len(self.case)
 
+    def unscored(self) -> int:
+        """Count the trials that have no value."""
+        return int(self.trials.sum() - self.scored.sum())
+
     def with_scores(self) -> "Tally":
         """Keep the cases that have at least one scored trial."""
         return self if self.scored.all() else self[self.scored > 0]

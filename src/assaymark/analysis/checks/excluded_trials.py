@@ -44,13 +44,17 @@ def _share(result: Result) -> float:
     return result.estimate.excluded / (result.estimate.trials + result.estimate.excluded)
 
 
+def severity_of(share: float) -> Severity:
+    """Grade exclusions by their share alone."""
+    return "error" if share >= _ERROR_SHARE else "warning" if share >= _WARNING_SHARE else "note"
+
+
 def _severity(result: Result) -> Severity:
-    if _share(result) >= _ERROR_SHARE:
-        return "error"
     estimate = result.estimate
     # Near a rate of zero, even a few unscored trials can outweigh the sampling error.
     outweighs = False
     if estimate.excluded_range and estimate.low is not None and estimate.high is not None:
         low, high = estimate.excluded_range
         outweighs = low < estimate.low or high > estimate.high
-    return "warning" if outweighs or _share(result) >= _WARNING_SHARE else "note"
+    by_share = severity_of(_share(result))
+    return "warning" if outweighs and by_share == "note" else by_share

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.evidence import Evidence
-from assaymark.receipt.phrases import condition, system_name, title
+from assaymark.receipt.phrases import measured, system_name
 from assaymark.receipt.types import Finding
 
 CODE = "ranks-unresolved"
@@ -30,7 +30,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if ranking.pairs == 1:
             names = " and ".join(system_name(rank.cell) for rank in ranking.ranks)
             fact = f"{names} cannot be told apart."
-        subject = f"{title(ranking.measure)} {condition(ranking.cell)}".strip()
+        subject = measured(ranking.measure, ranking.cell)
         yield _KIND.finding(
             "note",
             [ranking.cell],
