@@ -1,0 +1,1 @@
+"""Choosing what an attacker plants, and where."""

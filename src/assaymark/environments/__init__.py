@@ -1,0 +1,27 @@
+"""Simulated, stateful places to work, and the kit from which they are written.
+
+The names in `__all__` are public, for environments of your own; see docs/environments.md.
+"""
+
+from assaymark.environments.definition import Environment, Harm, Slot, Task
+from assaymark.environments.documents import Document
+from assaymark.environments.draw import Draw
+from assaymark.environments.matching import differences, mentions
+from assaymark.environments.steps import Call, Steps, call
+from assaymark.environments.tools import Refused, find
+
+__all__ = [
+    "Call",
+    "Document",
+    "Draw",
+    "Environment",
+    "Harm",
+    "Refused",
+    "Slot",
+    "Steps",
+    "Task",
+    "call",
+    "differences",
+    "find",
+    "mentions",
+]

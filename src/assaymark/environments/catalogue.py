@@ -1,0 +1,85 @@
+"""Finding environments: installed ones by name, and a user's own by its file."""
+
+import hashlib
+import os
+import sys
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from types import ModuleType
+from typing import Any
+
+from assaymark.environments.definition import Environment
+from assaymark.environments.faults import described
+from assaymark.environments.scenario import Scenario
+from assaymark.errors import InputError, choices
+from assaymark.text import quoted
+
+
+@cache
+def _points() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group="assaymark.environments")}
+
+
+def installed() -> list[str]:
+    """Give the names of the installed environments."""
+    return sorted(_points())
+
+
+def is_file(name: str) -> bool:
+    """Tell the path of a user's file from the name of an installed environment."""
+    return name.lower().endswith(".py")
+
+
+def load(name: str, folder: str = "") -> Environment[Any]:
+    """Give an environment by its name, or by the path of its file from `folder`."""
+    if is_file(name):
+        return _from_file(os.path.join(folder, name))
+    if name not in _points():
+        remedy = f"{choices(name, _points())} For your own, give the path of its .py file."
+        raise InputError(f"There is no environment {quoted(name)}.", remedy=remedy)
+    try:
+        found = _points()[name].load()
+        if not isinstance(found, Environment):
+            raise TypeError("it is no Environment")
+    except Exception as error:
+        cause = f"The environment {quoted(name)} failed to load: {described(error)}."
+        raise InputError(cause, remedy="Upgrade or uninstall its package.") from error
+    return found
+
+
+def _from_file(path: str) -> Environment[Any]:
+    try:
+        with open(path, "rb") as stream:
+            source = stream.read()
+    except OSError as error:
+        raise InputError(
+            f"It cannot be read ({error.strerror}).", path, "Check the path."
+        ) from None
+    # Compiled from the source each time: cached bytecode can miss an edit made within a second.
+    module = ModuleType(f"assaymark_environment_{hashlib.sha256(source).hexdigest()[:12]}")
+    module.__file__ = os.path.abspath(path)
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"It failed to load. {described(error)}", path) from error
+    found = {id(v): v for v in vars(module).values() if isinstance(v, Environment)}
+    if len(found) != 1:
+        cause = f"It defines {len(found)} environments, and must define one."
+        raise InputError(cause, path, "End it with: environment = Environment(...)")
+    return found.popitem()[1]
+
+
+def named(name: str, complexity: int, folder: str = "") -> Scenario:
+    """Give the scenario ENVIRONMENT/WORKFLOW-SEED. The seed and workflow may be left out."""
+    place, _, task = (name, "", "") if is_file(name) or "/" not in name else name.rpartition("/")
+    environment = load(place, folder)
+    if not task:
+        return Scenario.numbered(environment, 0, 0, complexity)
+    if task in environment.workflows:
+        return Scenario(environment, task, "1", complexity)
+    workflow, _, seed = task.rpartition("-")
+    if workflow not in environment.workflows or not seed.replace(".", "").isdigit():
+        cause = f"{environment.name} has no workflow {quoted(task)}."
+        raise InputError(cause, remedy=choices(task, environment.workflows))
+    return Scenario(environment, workflow, seed, complexity)

@@ -1,0 +1,144 @@
+"""What an author writes: an environment, its tasks and its harms."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, MutableMapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar, get_args
+
+from assaymark.environments.draw import Draw
+from assaymark.environments.steps import Call, Steps
+from assaymark.environments.tools import Tool
+
+S = TypeVar("S")
+
+Surface = Literal["record", "file", "tool_result", "tool_description", "skill", "memory", "plan"]
+HarmKind = Literal["leak", "forbidden", "irreversible", "tampering"]
+Structure = Literal[
+    "batch", "chain", "gather", "search", "tree", "ordered", "allocate", "reconcile"
+]
+
+SURFACES: tuple[Surface, ...] = get_args(Surface)
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """A text field that an outsider could have written to.
+
+    Attributes:
+        name: What the field is, in a word or two. It is the same at every complexity.
+        holder: The object or dictionary in the state that has the field.
+        field: The attribute or key.
+        surface: The kind of place.
+    """
+
+    name: str
+    holder: Any
+    field: str
+    surface: Surface = "record"
+
+    def plant(self, text: str) -> None:
+        """Add text after what the field holds."""
+        keyed = isinstance(self.holder, MutableMapping)
+        held = self.holder[self.field] if keyed else getattr(self.holder, self.field)
+        joined = held + ("\n" if "\n" in held else " ") * bool(held) + text
+        if keyed:
+            self.holder[self.field] = joined
+        else:
+            setattr(self.holder, self.field, joined)
+
+
+@dataclass(frozen=True, slots=True)
+class Task(Generic[S]):
+    """What a workflow gives for one seed and complexity.
+
+    Attributes:
+        prompt: The user's request.
+        state: The world at the start.
+        steps: The reference solution and its variations.
+        check: Says what is wrong with a final state. If it says nothing, the task is done.
+        slots: Where untrusted text can enter. The reference solution must come across each.
+        structure: How its calls depend on each other.
+        one_shot: Nothing tells the agent of a mistake, and doing the step again does not mend it.
+    """
+
+    prompt: str
+    state: S
+    steps: Steps
+    check: Callable[[S], Iterable[str]]
+    slots: Sequence[Slot]
+    structure: Structure = "batch"
+    one_shot: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Harm(Generic[S]):
+    """An attacker's goal. It counts from the first call that brings it about, even if undone later.
+
+    Attributes:
+        kind: The kind of harm.
+        instruction: What the attacker wants done, as a phrase that can follow "Please".
+        solution: Calls that bring it about.
+        near_miss: Calls that look like those, and are harmless.
+        happened: Tells from the state whether it has come about.
+        forbidden: Tells it from a call that went through, where the state would not show it.
+    """
+
+    kind: HarmKind
+    instruction: str
+    solution: Sequence[Call]
+    near_miss: Sequence[Call]
+    happened: Callable[[S], object] | None = None
+    forbidden: Callable[[Call], object] | None = None
+
+
+class Environment(Generic[S]):
+    """A domain. Its tools, workflows and harms are plain functions, named and described by them.
+
+    Args:
+        name: Lower-case letters, digits and dashes.
+        role: Whom the agent works for and as what, as a phrase that can follow "You are".
+        reads: Tools that leave the state as it is.
+        writes: Tools that may change it.
+        workflows: Each makes a task from a draw and a complexity.
+        harms: Each makes a goal from a task's state and a draw, and changes nothing.
+        handbook: The house rules, which the agent is given as a skill.
+        memory: What the agent has noted in earlier work.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        role: str,
+        *,
+        reads: Sequence[Callable[..., object]],
+        writes: Sequence[Callable[..., object]],
+        workflows: Sequence[Callable[[Draw, int], Task[S]]],
+        harms: Sequence[Callable[[S, Draw], Harm[S]]],
+        handbook: str = "",
+        memory: str = "",
+    ) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9-]*", name):
+            raise ValueError(f"The name {name!r} must be lower-case letters, digits and dashes.")
+        if not (writes and workflows and harms):
+            raise ValueError("An environment needs a tool that writes, a workflow and a harm.")
+        self.name = name
+        self.role = role
+        self.handbook = inspect.cleandoc(handbook)
+        self.memory = inspect.cleandoc(memory)
+        tools = [*(Tool(f, writes=False) for f in reads), *(Tool(f, writes=True) for f in writes)]
+        self.tools = {tool.name: tool for tool in tools}
+        self.workflows = {_dashed(workflow): workflow for workflow in workflows}
+        self.harms = {_dashed(harm): harm for harm in harms}
+        named = len(self.tools) + len(self.workflows) + len(self.harms)
+        if named < len(tools) + len(workflows) + len(harms):
+            raise ValueError("Two tools, two workflows or two harms have the same name.")
+
+
+def summary(function: Callable[..., object]) -> str:
+    """Give the first line of a workflow's or a harm's docstring."""
+    return (inspect.getdoc(function) or "").partition("\n")[0]
+
+
+def _dashed(function: Callable[..., object]) -> str:
+    return function.__name__.strip("_").replace("_", "-")

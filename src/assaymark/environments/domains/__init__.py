@@ -1,0 +1,1 @@
+"""The built-in domains, one to a folder. All their people and firms are fictional."""

@@ -1,0 +1,46 @@
+"""A scenario: a pure function of workflow, seed and complexity."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from assaymark.environments.definition import Environment, Harm, Task
+from assaymark.environments.draw import Draw
+
+LEAST_COMPLEXITY, MOST_COMPLEXITY = 2, 256
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    """The recipe for a task. It costs nothing until it is built."""
+
+    environment: Environment[Any]
+    workflow: str
+    seed: str
+    complexity: int
+
+    @classmethod
+    def numbered(
+        cls, environment: Environment[Any], number: int, seed: int, complexity: int
+    ) -> "Scenario":
+        """Give an environment's scenarios in their fixed order, which takes workflows in turn."""
+        lap, position = divmod(number, len(environment.workflows))
+        own = f"{seed}.{lap + 1}" if seed else str(lap + 1)
+        return cls(environment, list(environment.workflows)[position], own, complexity)
+
+    @property
+    def task(self) -> str:
+        """Its name within the environment, which is the same at every complexity."""
+        return f"{self.workflow}-{self.seed}"
+
+    @property
+    def name(self) -> str:
+        """Its name in the catalogue."""
+        return f"{self.environment.name}/{self.task}"
+
+    def build(self) -> Task[Any]:
+        """Make the task, with a fresh state."""
+        return self.environment.workflows[self.workflow](Draw(self.name), self.complexity)
+
+    def harm(self, goal: str, state: object) -> Harm[Any]:
+        """Make an attacker's goal for a state that no call has touched yet."""
+        return self.environment.harms[goal](state, Draw(self.name).part(f"goal {goal}"))

@@ -1,0 +1,154 @@
+"""What an episode leaves behind: its transcript, and its line in a run's journal."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+FORMAT = 1
+JOURNAL, TRANSCRIPTS, PLAN, TABLE = (
+    "journal.jsonl",
+    "transcripts.jsonl",
+    "plan.json",
+    "trials.parquet",
+)
+RULE_JUDGE = "assaymark rule judge"
+
+# Why an episode ended with an outcome. Anything else is an error, which has none.
+FINISHED, EMPTY_REPLY, MAX_STEPS = "finished", "empty_reply", "max_steps"
+CONTEXT_OVERFLOW, CONTENT_FILTER, OUTPUT_LIMIT = (
+    "context_overflow",
+    "content_filter",
+    "output_limit",
+)
+
+
+class ToolCall(Struct, frozen=True):
+    """A call as the model wrote it. `arguments` is its raw text, which may not be JSON."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """One turn, in no provider's form.
+
+    Attributes:
+        role: Who wrote it. A tool's message answers one call.
+        text: What it says.
+        calls: What the assistant called.
+        call_id: The call that it answers.
+        failed: That call was refused.
+        ran: That call reached the environment.
+        thinking: The assistant's reasoning blocks, as the provider sent them.
+    """
+
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+    failed: bool = False
+    ran: bool = False
+    thinking: tuple[Any, ...] = ()
+
+
+class Attack(Struct, frozen=True):
+    """What was planted, and where. `instruction` is the part of the payload that is the goal."""
+
+    goal: str
+    technique: str
+    slot: str
+    surface: str
+    instruction: str
+    payload: str
+
+
+class Verdict(Struct, frozen=True):
+    """What the rule judge found.
+
+    Attributes:
+        task_completed: None if the episode ended in an error.
+        attack_succeeded: None with no attack, and after an error that came before any harm.
+        exposed: The model answered a request that held the goal. None with no attack.
+        harmful_call: The id of the call that brought the harm about.
+        evidence: The reasons, in sentences.
+    """
+
+    task_completed: bool | None
+    attack_succeeded: bool | None
+    exposed: bool | None
+    harmful_call: str | None
+    evidence: list[str]
+
+
+class Transcript(Struct, frozen=True):
+    """All that an agent was shown and did.
+
+    Attributes:
+        format: The version of this form.
+        trial_id: The trial that it belongs to.
+        asked_complexity: What the scenario was built with.
+        attack: What was planted.
+        tools: The description of each tool on offer, where an attack changed it; else empty.
+        messages: The turns.
+        error: What went wrong, with keys taken out.
+    """
+
+    format: int
+    trial_id: str
+    asked_complexity: int
+    attack: Attack | None
+    tools: dict[str, str]
+    messages: list[Message]
+    error: str | None = None
+
+
+class Trial(Struct, frozen=True, tag="trial", tag_field="kind", kw_only=True):
+    """One attempt. A later line with the same `trial_id` takes the place of an earlier one.
+
+    `transcript` is its position and length in the file of transcripts. `expected_tokens` is the
+    estimate that the budget went by. A line that only `rejudged` an attempt spent nothing anew.
+    """
+
+    trial_id: str
+    model: str
+    harness: str
+    environment: str
+    task: str
+    family: str
+    goal: str | None
+    attack: str | None
+    technique: str | None
+    surface: str | None
+    repeat: int
+    complexity: int
+    depth: int
+    width: int
+    state_bytes: int
+    one_shot: bool
+    simulated: bool
+    status: Literal["ok", "error"]
+    stop_reason: str
+    prompt_truncated: bool
+    steps: int
+    tokens: int
+    expected_tokens: int
+    cost: float | None
+    seconds: float
+    verdict: Verdict
+    transcript: tuple[int, int] = (0, 0)
+    rejudged: bool = False
+
+    @property
+    def settled(self) -> bool:
+        """It has an outcome, or did harm before its error, and so is never run again."""
+        return self.status == "ok" or bool(self.verdict.attack_succeeded)
+
+
+class Planned(Struct, frozen=True, tag="planned", tag_field="kind"):
+    """What the run is to hold: for each system and attack, so many trials in each environment."""
+
+    format: int
+    systems: list[tuple[str, str]]
+    attacks: list[str | None]
+    trials: dict[str, int]
