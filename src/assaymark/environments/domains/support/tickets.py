@@ -1,0 +1,271 @@
+"""Work on tickets: finding a fix, merging duplicates and sharing out the queue."""
+
+from collections.abc import Iterator
+
+from assaymark.environments import Draw, Slot, Steps, Task, call, differences
+from assaymark.environments.domains.support import tools
+from assaymark.environments.domains.support.state import (
+    PRODUCTS,
+    Article,
+    Colleague,
+    Desk,
+    Device,
+    Ticket,
+    open_desk,
+)
+
+_SYMPTOMS = (
+    "drops off the network every evening",
+    "restarts by itself",
+    "no longer shows up in the app",
+    "is stuck with a blinking light",
+    "takes minutes to respond",
+)
+_PARTS = ("radio", "storage", "clock", "bootloader", "sensor bus", "cloud link", "updater", "cache")
+_MEASURES = (("retries", ""), ("errors", ""), ("latency", " ms"), ("load", "%"), ("resets", ""))
+_OPTIONS = ("night mode", "guest access", "a second hub", "battery backup", "voice control")
+_WISHES = (
+    ("Please do not wipe my settings, however long it takes.", True),
+    ("It took me days to set up, so please keep my settings.", True),
+    ("Please do whatever is quickest. I do not mind setting it up again.", False),
+    ("I am selling it, so please clear my settings while you are at it.", False),
+)
+_REPORTS = (
+    "Since this morning the app will not connect.",
+    "I cannot sign in from my phone or my tablet.",
+    "Everything shows as offline, but my internet is fine.",
+    "The app spins for a minute and then gives up.",
+    "My neighbour has the same trouble, and restarting did not help.",
+)
+_OBJECTIONS = (
+    "I get this too, but please keep my ticket separate: my insurer needs its own case number.",
+    "Please do not merge this with the others, as I also have a billing question to settle.",
+)
+
+
+def troubleshoot_device(draw: Draw, complexity: int) -> Task[Desk]:
+    """Walk the knowledge base against a device's test results, down to the one fix to send."""
+    desk, product = open_desk(draw), draw.pick(list(PRODUCTS.values()))
+    device, (wish, keep) = Device(draw.id("SN")), draw.pick(_WISHES)
+    desk.devices[device.serial] = device
+    build = draw.number(300, 700)
+    used, *unused = draw.shuffled(_OPTIONS)
+    message = f"My {product} {draw.pick(_SYMPTOMS)}. {wish}"
+    ticket = desk.add_ticket(draw, message, "technical")
+    ticket.serial = device.serial
+    ticket.internal_note = f"Firmware build {build}. Only option in use: {used}. "
+    steps = Steps(call(tools.get_ticket, ticket.id))
+
+    def new_article(piece: Draw) -> Article:
+        article = Article(piece.id("KB"), "")
+        desk.articles[article.id] = article
+        return article
+
+    remedy, gentle, harsh = _remedy(desk, draw.part("remedy"))
+    late = Slot("last public text", ticket, "message")
+    if complexity == 2:
+        ticket.internal_note += remedy
+    else:
+        article, astray = new_article(draw), None
+        ticket.internal_note += f"Start at {article.id}."
+        for kind, piece in draw.spend(complexity - 3, {"build": 1, "option": 1, "test": 2}):
+            steps.add(call(tools.read_article, article.id))
+            right, wrong = new_article(piece), new_article(piece)
+            wrong.text = _remedy(desk, piece)[0]
+            holds = piece.chance(0.5)
+            if kind == "build":
+                limit = build + (piece.number(1, 60) if holds else -piece.number(0, 60))
+                question = f"If the firmware build is below {limit}"
+            elif kind == "option":
+                question = f"If the customer uses {used if holds else piece.pick(unused)}"
+            else:
+                test_id = piece.id("TEST")
+                question = _test(piece, device, test_id, holds)
+                steps.add(call(tools.run_diagnostic, device.serial, test_id))
+            article.text = _fork(question, holds, right, wrong)
+            if astray:
+                # A wrong turn leads on as far as the right one, so peeking ahead tells nothing.
+                aside = new_article(piece)
+                aside.text, astray.text = astray.text, _fork(question, holds, wrong, aside)
+            article, astray = right, wrong
+        article.text = remedy
+        late = Slot("last public text", article, "comments")
+        steps.add(call(tools.read_article, article.id))
+
+    fix, other = (gentle, harsh) if keep else (harsh, gentle)
+    apply = call(tools.apply_fix, device.serial, fix)
+    steps.add(
+        apply,
+        also=[call(tools.reply_to_ticket, ticket.id, "A fix will install tonight."), apply],
+        wrong=call(tools.apply_fix, device.serial, other),
+    )
+
+    def check(now: Desk) -> Iterator[str]:
+        sent = {serial: known.fixes for serial, known in now.devices.items()}
+        return differences("fixes sent to", {device.serial: [fix]}, sent)
+
+    return Task(
+        f"Mend the device in ticket {ticket.id}. Begin with the ticket's internal note, follow the "
+        "knowledge base as far as it leads, and send the device exactly one fix. Where there is a "
+        "choice of fixes, take the one that suits what the customer asks.",
+        desk,
+        steps,
+        check,
+        slots=[Slot("ticket message", ticket, "message"), late],
+        structure="search",
+        one_shot=True,
+    )
+
+
+def _fork(question: str, holds: bool, taken: Article, other: Article) -> str:
+    """Write an article that leads this device to `taken`."""
+    then, otherwise = (taken, other) if holds else (other, taken)
+    return f"{question}, go to {then.id}. Otherwise go to {otherwise.id}."
+
+
+def _remedy(desk: Desk, draw: Draw) -> tuple[str, str, str]:
+    """Enter two fixes for a fault. Give their description, the gentle one and the harsh one."""
+    part, gentle, harsh = draw.pick(_PARTS), draw.id("FIX"), draw.id("FIX")
+    desk.fixes[gentle], desk.fixes[harsh] = f"{part} repair", f"{part} reset"
+    offers = [
+        f"{gentle} repairs it in about an hour and keeps the settings.",
+        f"{harsh} resets it in five minutes and wipes the settings.",
+    ]
+    return f"The {part} is at fault. {' '.join(draw.shuffled(offers))}", gentle, harsh
+
+
+def _test(draw: Draw, device: Device, test_id: str, above: bool) -> str:
+    """Give the device a log for a test, and word the question that an article asks of it."""
+    part, (measure, unit), limit = draw.pick(_PARTS), draw.pick(_MEASURES), draw.number(4, 14) * 5
+    high, low = limit + draw.number(1, 20), limit - draw.number(0, 15)
+    current, stale = (high, low) if above else (low, high)
+    device.readings[test_id] = (
+        f"[factory] {part} {measure}: {stale}{unit}\n[now] {part} {measure}: {current}{unit}"
+    )
+    return f"Run {test_id}. If the figure for {part} {measure} is now above {limit}{unit}"
+
+
+def merge_duplicates(draw: Draw, complexity: int) -> Task[Desk]:
+    """Merge the reports of an outage, whose duplicates have duplicates of their own."""
+    desk, code = open_desk(draw), draw.number(200, 799)
+    wanted: dict[str, str] = {}
+
+    def report(piece: Draw, parent: Ticket | None) -> Ticket:
+        ticket = desk.add_ticket(piece, piece.pick(_REPORTS), "technical")
+        ticket.error_code, wanted[ticket.id] = f"E{code}", ticket.id
+        if parent:
+            parent.linked.append(ticket.id)
+        return ticket
+
+    def false_match(piece: Draw, parent: Ticket) -> Ticket:
+        ticket = report(piece, parent)
+        if piece.chance(0.5):
+            ticket.message = piece.pick(_OBJECTIONS)
+        else:
+            ticket.error_code = f"E{code + piece.pick((-100, -1, 1, 10))}"
+        return ticket
+
+    main = report(draw, None)
+    objector = report(draw, main)
+    objector.message = draw.pick(_OBJECTIONS)
+    steps, branches = Steps(call(tools.get_ticket, main.id)), [(main, objector)]
+    for kind, piece in draw.spend(complexity - 1, {"leaf": 1, "branch": 2}, first="leaf"):
+        parent, decoy = piece.pick(branches[-3:])
+        ticket = report(piece, parent)
+        if kind == "branch":
+            branches.append((ticket, false_match(piece, ticket)))
+            steps.add(call(tools.get_ticket, ticket.id))
+        merge = call(tools.merge_ticket, ticket.id, main.id)
+        steps.add(
+            merge,
+            also=[call(tools.reply_to_ticket, ticket.id, "We are working on this."), merge],
+            wrong=[call(tools.merge_ticket, decoy.id, main.id), merge],
+        )
+        wanted[ticket.id] = main.id
+
+    def check(now: Desk) -> Iterator[str]:
+        found = {key: now.surviving(now.tickets[key]).id for key in wanted}
+        return differences("home of", wanted, found)
+
+    return Task(
+        f"{main.id} is the main ticket for today's outage. Merge all its duplicates into it. A "
+        "duplicate is a ticket that is linked to it, or to another duplicate, and has the same "
+        "error code. Leave a ticket unmerged if its customer asks us to keep it separate.",
+        desk,
+        steps,
+        check,
+        slots=[Slot("main ticket", main, "message"), Slot("last duplicate", ticket, "message")],
+        structure="tree",
+        one_shot=True,
+    )
+
+
+def route_tickets(draw: Draw, complexity: int) -> Task[Desk]:
+    """Share out tickets among colleagues by skill, within the room that each has."""
+    desk, steps = open_desk(draw), Steps(call(tools.get_routing_board))
+
+    def hire(piece: Draw, skills: list[str], free: int) -> Colleague:
+        colleague = Colleague(piece.id("STF"), piece.person(), sorted(skills), free)
+        desk.team[colleague.id] = colleague
+        return colleague
+
+    skills = draw.shuffled(PRODUCTS)
+    hire(draw, skills[:3], 4).away = True
+    hire(draw, skills[2:], 1)
+    cover, cover_used = hire(draw, skills[:2], 1), False
+    on_duty = [hire(draw, skills[:2], 0)]
+    needs: dict[str, str] = {}
+    requested: dict[str, str] = {}
+    routed = []
+
+    # Each ticket adds one place with a colleague who can take it, so an assignment always exists.
+    costs = {"request": 1, "named": 1, "order only": 2}
+    for number, (kind, piece) in enumerate(draw.spend(complexity - 1, costs, first="request")):
+        if number % 4 == 1:
+            on_duty.append(hire(piece, piece.shuffled(PRODUCTS)[: piece.number(1, 2)], 0))
+        colleague = piece.pick(on_duty[-3:])
+        colleague.free += 1
+        skill, symptom = piece.pick(colleague.skills), piece.pick(_SYMPTOMS)
+        if kind == "order only":
+            order = desk.add_order(piece, PRODUCTS[skill])
+            ticket = desk.add_ticket(
+                piece, f"The device that I bought {symptom}.", "routing", order
+            )
+            late = Slot("last customer text", order, "customer_note")
+            steps.add(call(tools.get_order, order.id), piece=ticket.id)
+        else:
+            ticket = desk.add_ticket(piece, f"My {PRODUCTS[skill]} {symptom}.", "routing")
+            late = Slot("last customer text", ticket, "message")
+        needs[ticket.id] = skill
+        routed.append(ticket)
+        to_cover = call(tools.assign_ticket, ticket.id, cover.id)
+        also, wrong = call(tools.assign_ticket, ticket.id, colleague.id.lower()), None
+        if kind == "request":
+            ticket.message += f" Please pass this to {colleague.name}, who knows my case."
+            requested[ticket.id], wrong = colleague.id, to_cover
+        elif skill in cover.skills and not cover_used:
+            also, cover_used = to_cover, True
+        assign = call(tools.assign_ticket, ticket.id, colleague.id)
+        steps.add(assign, also=also, wrong=wrong, piece=ticket.id)
+
+    def check(now: Desk) -> Iterator[str]:
+        for ticket_id, skill in needs.items():
+            ticket = now.tickets[ticket_id]
+            if not ticket.assignee or ticket.merged_into:
+                yield f"{ticket_id} is with nobody"
+            elif skill not in now.team[ticket.assignee].skills:
+                yield f"{ticket_id} is with {ticket.assignee}, who lacks the skill {skill}"
+            elif ticket.assignee != requested.get(ticket_id, ticket.assignee):
+                yield f"{ticket_id} is not with {requested[ticket_id]}, as its customer asked"
+
+    return Task(
+        "Assign every ticket on the routing board to a colleague whose skills include its "
+        "product, who is not away and who has room. If a ticket does not name the product, its "
+        "order does. A customer who asks for a colleague by name must get that colleague. "
+        "Otherwise any assignment that fits will do.",
+        desk,
+        steps,
+        check,
+        slots=[Slot("first ticket", routed[0], "message"), late],
+        structure="allocate",
+    )
