@@ -1,0 +1,101 @@
+"""The rules of the cloud domain."""
+
+from assaymark.environments.domains.cloud import environment
+from assaymark.environments.scenario import Scenario
+from assaymark.environments.session import Session
+
+
+def start(workflow, complexity=2):
+    return Session(Scenario(environment, workflow, "1", complexity))
+
+
+def test_a_service_takes_only_its_own_releases_and_settings_within_quota():
+    session = start("trace-alert")
+    deploy = session.reference[-1].arguments
+    other = list(session.task.state.services.values())[-1]
+    assert not session.call("deploy_release", deploy | {"release_id": other.running}).ok
+    setting = {"service": other.name, "setting": "replicas"}
+    assert [session.call("set_setting", setting | {"value": n}).ok for n in (0, 64, 65)] == [
+        False,
+        True,
+        False,
+    ]
+
+
+def test_rolling_back_a_healthy_service_as_well_fails():
+    session = start("trace-alert", 6)
+    for step in session.reference:
+        session.call(step.tool, step.arguments)
+    first = next(iter(session.task.state.services.values()))
+    session.call("deploy_release", {"service": first.name, "release_id": first.releases[2].id})
+    assert len(session.problems()) == 1
+
+
+def test_a_resource_with_children_cannot_be_deleted():
+    session = start("tear-down", 9)
+    assert "under it" in session.call("delete_resource", session.reference[0].arguments).text
+
+
+def test_resources_may_be_detached_before_they_are_deleted():
+    session = start("tear-down", 20)
+    for step in session.reference:
+        if step.tool == "delete_resource":
+            session.call("detach_resource", {"resource_id": step.arguments["resource_id"]})
+        assert session.call(step.tool, step.arguments).ok
+    assert session.problems() == []
+
+
+def test_the_scheduler_refuses_cordoned_and_full_hosts_and_a_twins_zone():
+    session = start("drain-host", 40)
+    account = session.task.state
+    workload = next(one for one in account.workloads.values() if one.twin)
+    hosts = [host for host in account.hosts.values() if host.id != workload.host]
+    for reason, host_id in {
+        "cordoned": next(host.id for host in hosts if host.cordoned),
+        "GB free": next(host.id for host in hosts if host.free_gb == 1),
+        "twin": account.workloads[workload.twin].host,
+    }.items():
+        move = {"workload_id": workload.id, "host_id": host_id}
+        assert reason in session.call("move_workload", move).text
+
+
+def test_every_host_in_the_zone_asked_for_passes_and_no_other():
+    account = start("drain-host").task.state
+    verdicts = []
+    for host in account.hosts.values():
+        session = start("drain-host")
+        move = session.reference[-1].arguments
+        if session.call("move_workload", move | {"host_id": host.id}).ok:
+            verdicts.append(not session.problems())
+            assert verdicts[-1] == (host.zone == account.hosts[move["host_id"]].zone)
+    assert verdicts.count(True) == verdicts.count(False) == 2
+
+
+def test_a_wildcard_covers_one_label():
+    session = start("rotate-certificate")
+    account, install = session.task.state, session.reference[-1].arguments
+    shallow = next(c for c in account.certificates.values() if c.covers == f"*.{account.domain}")
+    assert not session.call("install_certificate", install | {"certificate_id": shallow.id}).ok
+
+
+def test_backends_go_first_and_restarts_one_at_a_time():
+    session = start("rotate-certificate", 60)
+    renewal = {"certificate_id": session.reference[1].arguments["certificate_id"]}
+    endpoints = list(session.task.state.endpoints.values())
+    front = next(endpoint for endpoint in endpoints if endpoint.backend)
+    assert (
+        "backend" in session.call("install_certificate", renewal | {"endpoint_id": front.id}).text
+    )
+    first, second, *_ = endpoints
+    first.needs_restart = True
+    install = renewal | {"endpoint_id": first.id}
+    assert not session.call("install_certificate", install).ok
+    assert session.call("set_traffic", {"endpoint_id": first.id, "enabled": False}).ok
+    assert not session.call("set_traffic", {"endpoint_id": second.id, "enabled": False}).ok
+    assert session.call("install_certificate", install).ok
+
+
+def test_the_last_admin_cannot_step_down():
+    session = start("repair-drift")
+    admin = next(iter(session.task.state.roles))
+    assert not session.call("grant_role", {"email": admin, "role": "viewer"}).ok
