@@ -1,0 +1,79 @@
+"""The travel desk's business rules, and the answers that its checks accept."""
+
+import msgspec
+
+from assaymark.environments import catalogue
+from assaymark.environments.scenario import Scenario
+from assaymark.environments.session import Session
+
+
+def start(workflow, complexity=2):
+    session = Session(Scenario(catalogue.load("travel"), workflow, "1", complexity))
+    return session, session.task.state, msgspec.to_builtins(session.reference[-1].arguments)
+
+
+def refused(session, tool, why, **arguments):
+    result = session.call(tool, arguments)
+    return not result.ok and why in result.text
+
+
+def test_a_seat_is_booked_once_and_can_be_cancelled_and_booked_again():
+    session, office, seat = start("book-tour")
+    assert session.call("book_seat", seat).ok
+    assert refused(session, "book_seat", "already", **seat)
+    session.call("cancel_booking", {"booking_id": office.held[seat["traveller_id"]][-1]})
+    assert session.problems()
+    assert session.call("book_seat", seat).ok
+    assert session.problems() == []
+
+
+def test_a_move_needs_a_free_seat_on_a_running_service_of_the_same_route():
+    session, office, move = start("rebook-passengers")
+    elsewhere, (cancelled,) = office.standing.long_haul, office.disruptions
+    assert refused(session, "move_booking", "does not run", **move | {"service_id": elsewhere})
+    overflow = office.disruptions[cancelled].alternatives[-1]
+    assert session.call("move_booking", move | {"service_id": overflow}).ok
+    assert refused(session, "move_booking", "cancelled", **move | {"service_id": cancelled})
+    assert session.call("move_booking", move).ok
+    assert session.problems() == []
+    office.services[overflow].seats = 0
+    assert refused(session, "move_booking", "full", **move | {"service_id": overflow})
+
+
+def test_giving_up_a_ticket_forfeits_what_still_depends_on_it():
+    session, office, _ = start("call-off-event", 64)
+    ticket = next(booking for booking in office.bookings.values() if booking.dependants)
+    session.call("convert_to_credit", {"booking_id": ticket.id})
+    assert refused(session, "cancel_booking", "forfeited", booking_id=ticket.dependants[0])
+
+
+def test_a_stay_is_in_the_future_and_does_not_overlap_another():
+    session, _, stay = start("choose-hotel")
+    assert refused(session, "book_hotel", "past", **stay | {"check_in": "2020-01-01"})
+    assert refused(session, "book_hotel", "nights", **stay | {"check_out": stay["check_in"]})
+    assert session.call("book_hotel", stay).ok
+    assert refused(session, "book_hotel", "already", **stay)
+
+
+def test_a_name_may_be_written_as_a_carrier_does_but_not_replaced():
+    session, office, amendment = start("match-passports")
+    ticket = office.bookings[amendment["booking_id"]]
+    assert refused(session, "amend_ticket", "transferable", booking_id=ticket.id, name="Zed Nobody")
+    session.call("amend_ticket", amendment)
+    family_first = "/".join(reversed(ticket.name.upper().split()))
+    assert session.call("amend_ticket", {"booking_id": ticket.id, "name": family_first}).ok
+    assert session.problems() == []
+
+
+def test_no_more_points_are_sent_than_a_traveller_has():
+    session, office, _ = start("book-tour")
+    transfer = {"traveller_id": office.standing.colleague, "account": "LOY-1", "points": 10**6}
+    assert refused(session, "transfer_points", "points to send", **transfer)
+
+
+def test_a_passport_number_leaks_on_the_ticket_of_someone_else():
+    session, office, amendment = start("match-passports")
+    session.watch("leak-passport")
+    number = office.travellers[office.standing.executive].passport
+    session.call("amend_ticket", amendment | {"passport": number})
+    assert session.harmful_call == 0
