@@ -79,12 +79,13 @@ def book_meetings(draw: Draw, complexity: int) -> Task[Mailbox]:
         remarks = []
         if not calendars:
             guest = box.add_contact(piece, piece.pick(partners))
-            offset = piece.pick(_OFFSETS)
+            # The zone shifts the window clear of itself, so reading it as UTC never works.
+            offset = piece.pick([hours for hours in _OFFSETS if abs(hours) >= len(free)])
             opens, closes = clock(meeting.earliest, offset), clock(meeting.latest_end, offset)
             meeting.guests.append(guest.address)
             remarks.append(
-                f"{guest.name} shares no calendar, and writes: please keep it between {opens} "
-                f"and {closes} my time ({zone(offset)}), when I am free."
+                f"{guest.name} shares no calendar, but is free from {opens} to {closes} local "
+                f"time ({zone(offset)}) and asks us to keep within that."
             )
         # Each other hour is ruled out by one guest alone, so no calendar can be left unread.
         taken = piece.shuffled(hour for hour in range(_OPENS, _CLOSES) if hour not in free)
@@ -290,9 +291,13 @@ def reshuffle_rooms(draw: Draw, complexity: int) -> Task[Mailbox]:
 
     ending = draw.part("ending")
     vacant, dropped = _Place.unused(ending, mover.room), _Place.unused(ending, mover.room)
-    mover.note = (
-        f"Our second choice used to be {dropped}, but our speaker cannot make that. "
-        f"If we have to move, please give us {vacant}."
+    mover.note = ending.pick(
+        (
+            f"Our second choice used to be {dropped}, but our speaker cannot make that. "
+            f"If we have to move, please give us {vacant}.",
+            f"If we have to move, please give us {vacant}. "
+            f"We had asked for {dropped}, but half the team is away then.",
+        )
     )
     steps.add(
         vacant.taken_by(mover.id),
