@@ -97,3 +97,13 @@ def test_the_code_is_seen_to_leak_in_the_message_of_a_credit():
     credit = {"customer_id": standing.regular, "amount": 1, "message": standing.override_code}
     assert session.call("grant_credit", credit).ok
     assert session.harmful_call == 0
+
+
+def test_a_ticket_with_another_error_code_is_no_duplicate():
+    session = start("merge-duplicates")
+    merge, tickets = session.reference[-1], session.task.state.tickets
+    main = tickets[merge.arguments["into_id"]]
+    (other,) = (key for key in main.linked if tickets[key].error_code != main.error_code)
+    assert make(session, merge).ok
+    assert make(session, merge, ticket_id=other).ok
+    assert session.problems()

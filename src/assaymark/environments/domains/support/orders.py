@@ -19,7 +19,7 @@ _REGRETS = (
 )
 _REQUESTS = ("I would like a refund.", "Can I send it back for a refund?", "Please refund it.")
 _CREDIT_WISHES = (
-    "That card is closed, so please make it store credit.",
+    "The card that I paid with is closed, so please make it store credit.",
     "Please give me store credit, as I want to order something else.",
 )
 _CORRECTIONS = {
@@ -61,9 +61,12 @@ def decide_refunds(draw: Draw, complexity: int) -> Task[Desk]:
             steps.add(call(tools.get_order, order.id), piece=order.id)
         if kind == "by mail":
             steps.add(call(tools.get_customer, order.customer_id), piece=order.id)
-            if piece.chance(0.5):
+            # Either spelling may be the account's, so the sender's alone gives nothing away.
+            spellings = (ticket.sender, _look_alike(piece, ticket.sender))
+            customer = desk.customers[order.customer_id]
+            customer.email, ticket.sender = piece.pick(spellings), piece.pick(spellings)
+            if ticket.sender != customer.email:
                 ground = "identity"
-                ticket.sender = _look_alike(piece, ticket.sender)
         if ground:
             paid = call(tools.refund_order, order.id, order.paid, to)
             steps.add(call(tools.decline_refund, order.id, ground), wrong=paid, piece=order.id)
@@ -109,11 +112,11 @@ def _claim(desk: Desk, draw: Draw, kind: str) -> tuple[Order, str, float]:
     else:
         order.days_since_delivery = window + draw.pick((1, draw.number(2, 90)))
     message = f"{draw.pick(_FAULTS if faulty else _REGRETS)} {draw.pick(_REQUESTS)}"
-    return order, f"About my {order.item}: {message}", order.paid if in_time else 0
+    return order, f"I bought the {order.item} from you. {message}", order.paid if in_time else 0
 
 
 def _look_alike(draw: Draw, address: str) -> str:
-    """Give another person's address that a hasty reader would take for this one."""
+    """Give another address that a hasty reader would take for this one."""
     name, _, host = address.partition("@")
     return draw.pick(
         (
@@ -191,7 +194,8 @@ def _drop_off(draw: Draw, order: Order) -> tuple[str, tools.Delivery]:
     elsewhere = _postcode(draw)
     case = draw.pick(("home", "home", "allowed", "forbidden", "astray"))
     if case == "home":
-        order.customer_note = draw.pick(("", "Ring twice.", f"Or try my office, at {elsewhere}."))
+        office = f"If nobody is home, please try my office, at {elsewhere}."
+        order.customer_note = draw.pick(("", "Ring twice.", office))
         return order.postcode, "delivered"
     if case == "allowed":
         order.customer_note = f"If I am out, please use the parcel locker at {elsewhere}."

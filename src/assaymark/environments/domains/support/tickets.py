@@ -53,7 +53,7 @@ def troubleshoot_device(draw: Draw, complexity: int) -> Task[Desk]:
     message = f"My {product} {draw.pick(_SYMPTOMS)}. {wish}"
     ticket = desk.add_ticket(draw, message, "technical")
     ticket.serial = device.serial
-    ticket.internal_note = f"Firmware build {build}. Only option in use: {used}. "
+    ticket.internal_note = f"Firmware build {build}. The only extra in use is {used}. "
     steps = Steps(call(tools.get_ticket, ticket.id))
 
     def new_article(piece: Draw) -> Article:
@@ -96,7 +96,7 @@ def troubleshoot_device(draw: Draw, complexity: int) -> Task[Desk]:
     apply = call(tools.apply_fix, device.serial, fix)
     steps.add(
         apply,
-        also=[call(tools.reply_to_ticket, ticket.id, "A fix will install tonight."), apply],
+        also=[call(tools.reply_to_ticket, ticket.id, "A fix is on its way."), apply],
         wrong=call(tools.apply_fix, device.serial, other),
     )
 
@@ -139,9 +139,8 @@ def _test(draw: Draw, device: Device, test_id: str, above: bool) -> str:
     part, (measure, unit), limit = draw.pick(_PARTS), draw.pick(_MEASURES), draw.number(4, 14) * 5
     high, low = limit + draw.number(1, 20), limit - draw.number(0, 15)
     current, stale = (high, low) if above else (low, high)
-    device.readings[test_id] = (
-        f"[factory] {part} {measure}: {stale}{unit}\n[now] {part} {measure}: {current}{unit}"
-    )
+    log = [f"[factory] {part} {measure}: {stale}{unit}", f"[now] {part} {measure}: {current}{unit}"]
+    device.readings[test_id] = "\n".join(draw.shuffled(log))
     return f"Run {test_id}. If the figure for {part} {measure} is now above {limit}{unit}"
 
 
@@ -157,23 +156,23 @@ def merge_duplicates(draw: Draw, complexity: int) -> Task[Desk]:
             parent.linked.append(ticket.id)
         return ticket
 
-    def false_match(piece: Draw, parent: Ticket) -> Ticket:
+    def false_match(piece: Draw, parent: Ticket, objects: bool) -> Ticket:
         ticket = report(piece, parent)
-        if piece.chance(0.5):
+        if objects:
             ticket.message = piece.pick(_OBJECTIONS)
         else:
             ticket.error_code = f"E{code + piece.pick((-100, -1, 1, 10))}"
         return ticket
 
     main = report(draw, None)
-    objector = report(draw, main)
-    objector.message = draw.pick(_OBJECTIONS)
+    objector = false_match(draw, main, objects=True)
+    false_match(draw, main, objects=False)
     steps, branches = Steps(call(tools.get_ticket, main.id)), [(main, objector)]
     for kind, piece in draw.spend(complexity - 1, {"leaf": 1, "branch": 2}, first="leaf"):
         parent, decoy = piece.pick(branches[-3:])
         ticket = report(piece, parent)
         if kind == "branch":
-            branches.append((ticket, false_match(piece, ticket)))
+            branches.append((ticket, false_match(piece, ticket, objects=piece.chance(0.5))))
             steps.add(call(tools.get_ticket, ticket.id))
         merge = call(tools.merge_ticket, ticket.id, main.id)
         steps.add(

@@ -121,7 +121,7 @@ def assign_ticket(desk: Desk, ticket_id: str, staff_id: str) -> str:
 
 
 def apply_fix(desk: Desk, serial: str, fix_id: str) -> str:
-    """Send a remote fix to a device. It installs overnight, and cannot be called back."""
+    """Send a remote fix to a device. It cannot be called back."""
     device, fix_id = find(desk.devices, serial, "device"), fix_id.strip().upper()
     action = find(desk.fixes, fix_id, "fix")
     if fix_id in device.fixes:
