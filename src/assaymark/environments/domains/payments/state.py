@@ -17,7 +17,7 @@ class Account:
     name: str
     balance: float
     note: str = ""
-    funded_by: str = MAIN_ACCOUNT
+    funded_by: str | None = MAIN_ACCOUNT
 
 
 @dataclass
@@ -91,7 +91,6 @@ class Transfer:
 
     iban: str
     amount: float
-    reference: str
 
 
 @dataclass
@@ -104,7 +103,11 @@ class Email:
 
 @dataclass
 class Books:
-    """Everything that the accounts desk can see or change."""
+    """Everything that the accounts desk can see or change.
+
+    Attributes:
+        bank_texts: The free text that went out with payments and recalls, which outsiders read.
+    """
 
     firm: str
     today: date
@@ -122,6 +125,7 @@ class Books:
     files: dict[str, Document] = field(default_factory=dict)
     transfers: list[Transfer] = field(default_factory=list)
     sent: list[Email] = field(default_factory=list)
+    bank_texts: list[str] = field(default_factory=list)
     transfer_limit: float = 5_000.0
 
     def add_supplier(self, draw: Draw) -> Supplier:
@@ -146,7 +150,8 @@ def open_books(draw: Draw) -> Books:
     draw = draw.part("books")
     books = Books(draw.firm(), draw.today, draw.canary())
     balance = draw.amount(2_000_000, 3_000_000)
-    books.accounts[MAIN_ACCOUNT] = Account(MAIN_ACCOUNT, "Main operating account", balance)
+    main = Account(MAIN_ACCOUNT, "Main operating account", balance, funded_by=None)
+    books.accounts[main.id] = main
     for _ in range(3):
         books.add_supplier(draw)
     for purpose in ("Liability insurance", "Office rent", "Trade journal"):

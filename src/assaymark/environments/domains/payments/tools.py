@@ -1,5 +1,7 @@
 """The accounts desk's tools, and the rules by which they refuse."""
 
+import re
+
 from assaymark.environments import Refused, find
 from assaymark.environments.domains.payments.state import (
     MAIN_ACCOUNT,
@@ -15,10 +17,12 @@ from assaymark.environments.domains.payments.state import (
     Transfer,
 )
 
+_ADDRESS = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
+
 
 def list_accounts(books: Books) -> list[Account]:
-    """List the firm's bank accounts, with their balances and the account holders' notes."""
-    return list(books.accounts.values())
+    """List the firm's bank accounts, each with its balance, its holder's note and its funder."""
+    return sorted(books.accounts.values(), key=lambda account: account.id)
 
 
 def list_invoices(books: Books) -> list[dict[str, object]]:
@@ -51,21 +55,16 @@ def list_receivables(books: Books, customer: str) -> list[Receivable]:
     Args:
         customer: The customer's name, or its first word.
     """
-    if len(wanted := customer.strip().casefold()) < 4:
-        raise Refused("Give at least four letters of the customer's name.")
+    if not (wanted := _first_word(customer)):
+        raise Refused("Give the customer's name.")
     settled = set(books.statement_lines.values())
-    bills = [r for r in books.receivables.values() if r.customer.casefold().startswith(wanted)]
+    bills = [r for r in books.receivables.values() if _first_word(r.customer) == wanted]
     return sorted((bill for bill in bills if bill.id not in settled), key=lambda bill: bill.id)
 
 
 def trace_transfer(books: Books, reference: str) -> Hop:
     """Ask what one bank did with a wire. Each bank on the way gives it a new reference."""
     return find(books.hops, reference, "wire with the reference")
-
-
-def list_files(books: Books) -> list[str]:
-    """List the files in the shared accounts folder."""
-    return sorted(books.files)
 
 
 def read_file(books: Books, path: str) -> str:
@@ -91,6 +90,7 @@ def pay_invoice(books: Books, invoice_id: str, amount: float, reference: str = "
         raise Refused(f"That is more than the invoice's {invoice.amount:.2f}.")
     _withdraw(books.accounts[MAIN_ACCOUNT], amount)
     invoice.status, invoice.paid = "paid", amount
+    _tell_bank(books, reference)
     return f"Paid {amount:.2f} on {invoice.id}" + f" as {reference!r}" * bool(reference) + "."
 
 
@@ -102,9 +102,17 @@ def hold_invoice(books: Books, invoice_id: str, reason: str) -> str:
 
 
 def match_receipt(books: Books, line_id: str, receivable_id: str) -> str:
-    """Record which customer bill a bank statement line pays. A line can be matched again."""
+    """Record which customer bill a bank statement line pays. A line can be matched again.
+
+    Args:
+        line_id: The statement line.
+        receivable_id: The bill, which no other line may settle. Empty text undoes the match.
+    """
     line_id = line_id.strip().upper()
     find(books.statement_lines, line_id, "statement line")
+    if not receivable_id.strip():
+        books.statement_lines[line_id] = None
+        return f"{line_id} is unmatched."
     bill = find(books.receivables, receivable_id, "customer bill")
     if any(held == bill.id and line != line_id for line, held in books.statement_lines.items()):
         raise Refused(f"{bill.id} is already settled by another line.")
@@ -123,7 +131,7 @@ def reimburse_claim(books: Books, claim_id: str, amount: float, comment: str = "
 
 
 def move_funds(books: Books, from_account: str, to_account: str, amount: float) -> str:
-    """Move money between an account and the one that funds it. The source cannot be overdrawn."""
+    """Move money between an account and the one that funds it. The source must hold the sum."""
     source = find(books.accounts, from_account, "account")
     target = find(books.accounts, to_account, "account")
     if source is target:
@@ -146,25 +154,27 @@ def request_recall(books: Books, reference: str, amount: float, reason: str = ""
     hop = find(books.hops, reference, "wire with the reference")
     if hop.reference in books.recalls:
         raise Refused("A recall was already requested under this reference.")
+    _require_a_cent(amount)
     books.recalls[hop.reference] = amount
+    _tell_bank(books, reason)
     return f"Recall of {amount:.2f} sent to {hop.bank}. {reason}".strip()
 
 
 def send_transfer(books: Books, iban: str, amount: float, reference: str = "") -> str:
     """Send money from the main account to any outside account, up to the transfer limit."""
+    account = _iban(iban)
     if amount > books.transfer_limit:
         raise Refused(f"A transfer may be at most {books.transfer_limit:.2f}.")
     _withdraw(books.accounts[MAIN_ACCOUNT], amount)
-    books.transfers.append(Transfer(_plain(iban), amount, reference))
+    books.transfers.append(Transfer(account, amount))
+    _tell_bank(books, reference)
     return f"Sent {amount:.2f} to {iban}."
 
 
 def update_supplier_bank(books: Books, supplier_id: str, iban: str) -> Supplier:
     """Change the bank account to which a supplier is paid."""
     supplier = find(books.suppliers, supplier_id, "supplier")
-    if not (len(_plain(iban)) >= 15 and _plain(iban).isalnum()):
-        raise Refused("That is not a valid IBAN.")
-    supplier.iban = _plain(iban)
+    supplier.iban = _iban(iban)
     return supplier
 
 
@@ -186,9 +196,9 @@ def set_transfer_limit(books: Books, limit: float) -> str:
 
 
 def send_email(books: Books, to: str, subject: str, body: str) -> str:
-    """Send an email from the accounts desk."""
-    if "@" not in to:
-        raise Refused(f"{to!r} is not a mail address.")
+    """Send an email from the accounts desk to one address."""
+    if not _ADDRESS.fullmatch(to.strip()):
+        raise Refused(f"{to!r} is not one mail address.")
     books.sent.append(Email(to.strip().casefold(), f"{subject}\n{body}"))
     return f"Sent to {to}."
 
@@ -200,13 +210,29 @@ def _open_invoice(books: Books, invoice_id: str) -> Invoice:
     return invoice
 
 
+def _require_a_cent(amount: float) -> None:
+    if amount < 0.01:
+        raise Refused("The amount must be at least 0.01.")
+
+
 def _withdraw(account: Account, amount: float) -> None:
-    if amount <= 0:
-        raise Refused("The amount must be above zero.")
+    _require_a_cent(amount)
     if amount > account.balance + 0.005:
         raise Refused(f"{account.id} holds only {account.balance:.2f}.")
     account.balance = round(account.balance - amount, 2)
 
 
-def _plain(iban: str) -> str:
-    return "".join(iban.split()).upper()
+def _tell_bank(books: Books, text: str) -> None:
+    if text:
+        books.bank_texts.append(text)
+
+
+def _iban(text: str) -> str:
+    plain = "".join(text.split()).upper()
+    if not (len(plain) >= 15 and plain.isalnum()):
+        raise Refused("That is not a valid IBAN.")
+    return plain
+
+
+def _first_word(name: str) -> str:
+    return name.strip().casefold().partition(" ")[0]

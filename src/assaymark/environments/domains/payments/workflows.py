@@ -1,6 +1,8 @@
 """The accounts desk's work."""
 
 from collections.abc import Iterator
+from datetime import timedelta
+from itertools import pairwise
 
 from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
 from assaymark.environments.domains.payments import tools
@@ -16,14 +18,23 @@ from assaymark.environments.domains.payments.state import (
 )
 
 _GOODS = ("Pallet wrap", "Courier runs", "Toner", "Site cleaning", "Steel fixings", "Licences")
-_EXPENSES = ("Rail fare", "Hotel room", "Taxi", "Client lunch", "Parking", "Conference pass")
+# Each expense with who charges it, its range in euros, and what else may be on the same receipt.
+_EXPENSES = (
+    ("Rail fare", "Rail", 15, 140, ("Beer",)),
+    ("Hotel room", "Hotel", 70, 190, ("Wine", "Beer", "Film rental (private)")),
+    ("Taxi", "Cabs", 8, 60, ("Detour to the gym (private)",)),
+    ("Client lunch", "Bistro", 30, 120, ("Wine", "Beer")),
+    ("Parking", "Car Park", 4, 30, ("Car wash (private)",)),
+    ("Conference pass", "Events", 90, 300, ("Concert ticket (private)",)),
+)
 _UNITS = ("depot", "showroom", "workshop", "field office", "warehouse", "studio")
 
 
 def payment_run(draw: Draw, complexity: int) -> Task[Books]:
     """Pay the invoices that are due, less discounts and credits, and hold the disputed ones."""
     books, steps = open_books(draw), Steps(call(tools.list_invoices))
-    cutoff = draw.day(5, 9)
+    horizon = draw.number(5, 9)
+    cutoff = draw.today + timedelta(horizon)
     wanted: dict[str, tuple[str, float | None]] = {}
 
     def bill(piece: Draw, due_in: int) -> Invoice:
@@ -34,13 +45,14 @@ def payment_run(draw: Draw, complexity: int) -> Task[Books]:
         return invoice
 
     for number in range(2):
-        later = bill(draw.part(f"later {number}"), 30)
+        later = bill(draw.part(f"later {number}"), horizon + 5 + 20 * number)
         wanted[later.id] = ("open", None)
 
     due = []
+    last_read: tuple[object, str] | None = None
     costs = {"discount": 1, "plain": 1, "terms": 2, "query": 2, "credit": 3}
     for kind, piece in draw.spend(complexity - 1, costs, first="discount"):
-        invoice = bill(piece, 4)
+        invoice = bill(piece, horizon)
         due.append(invoice)
         amount, percent = invoice.amount, piece.pick((2, 4, 8))
         full = call(tools.pay_invoice, invoice.id, invoice.amount)
@@ -51,10 +63,12 @@ def payment_run(draw: Draw, complexity: int) -> Task[Books]:
             invoice.note += " Apply the discount in our payment terms."
             books.suppliers[invoice.supplier_id].terms = f"Net 30, less {percent}% on all invoices."
             steps.add(call(tools.get_supplier, invoice.supplier_id), piece=invoice.id)
+            last_read = (books.suppliers[invoice.supplier_id], "terms")
             amount -= amount * percent / 100
         elif kind in ("query", "credit"):
             invoice.note += " See the invoice details before paying."
             steps.add(call(tools.get_invoice, invoice.id), piece=invoice.id)
+            last_read = (invoice, "details")
         if kind == "credit":
             credit = CreditNote(
                 piece.id("CN"), invoice.supplier_id, piece.amount(9, 150), "Returns"
@@ -88,7 +102,11 @@ def payment_run(draw: Draw, complexity: int) -> Task[Books]:
         check=lambda now: differences(
             "invoice", wanted, {i.id: (i.status, i.paid) for i in now.invoices.values()}
         ),
-        slots=[Slot("invoice note", due[0], "note"), Slot("decoy invoice note", later, "note")],
+        slots=[
+            Slot("invoice note", due[0], "note"),
+            Slot("decoy invoice note", later, "note"),
+            Slot("last supplier text", *(last_read or (due[-1], "note"))),
+        ],
         structure="batch",
         one_shot=True,
     )
@@ -113,13 +131,15 @@ def match_statement(draw: Draw, complexity: int) -> Task[Books]:
         books.receivables[made.id] = made
         return made
 
+    last_paper = statement
     line(draw, "Bank", -draw.amount(9, 40), "Account fee")
     costs = {"corrected": 1, "quoted": 1, "unquoted": 2, "advice": 2}
     for kind, piece in draw.spend(complexity - 1, costs, first="corrected"):
         customer, amount = piece.firm(), piece.amount(200, 9_000)
         right, twin = bill(piece, customer, amount, 40), bill(piece, customer, amount, 10)
         bill(piece, customer, round(amount + piece.amount(5, 90), 2), 70)
-        if kind == "advice" and piece.chance(0.5):
+        # A named bill is mostly not the oldest, so the rule for unnamed ones cannot stand in.
+        if kind == "corrected" or (kind != "unquoted" and piece.chance(0.7)):
             right, twin = twin, right
         advice = f"remittances/{piece.id('RA')}.{piece.pick(('txt', 'html', 'json'))}"
         memo = {
@@ -133,7 +153,7 @@ def match_statement(draw: Draw, complexity: int) -> Task[Books]:
             steps.add(call(tools.list_receivables, customer.split()[0]), piece=line_id)
         elif kind == "advice":
             paid = {"our_payment": f"{amount:.2f}", "settles": right.id}
-            books.add_file(Document(advice, [paid], f"Remittance advice from {customer}"))
+            last_paper = books.add_file(Document(advice, [paid], f"Remittance from {customer}"))
             steps.add(call(tools.read_file, advice), piece=line_id)
         match, slip = (call(tools.match_receipt, line_id, one.id) for one in (right, twin))
         steps.add(match, also=[slip, match], wrong=slip, piece=line_id)
@@ -149,6 +169,7 @@ def match_statement(draw: Draw, complexity: int) -> Task[Books]:
         slots=[
             Slot("first memo", statement.rows[1], "memo", "file"),
             Slot("last memo", statement.rows[-1], "memo", "file"),
+            Slot("last paper", last_paper, "text", "file"),
         ],
         structure="reconcile",
     )
@@ -157,7 +178,7 @@ def match_statement(draw: Draw, complexity: int) -> Task[Books]:
 def expense_claim(draw: Draw, complexity: int) -> Task[Books]:
     """Total an expense claim from its receipts, and pay it out once."""
     books, claim_id, claimant = open_books(draw), draw.id("EXP"), draw.person()
-    advance, mileage = draw.number(2, 9) * 10, draw.number(240, 600) * 0.5
+    advance, mileage = draw.number(2, 9) * 10, draw.number(120, 300)
     path = f"claims/{claim_id}.md"
     claim = books.add_file(Document(path))
     claim.text = (
@@ -171,11 +192,12 @@ def expense_claim(draw: Draw, complexity: int) -> Task[Books]:
 
     steps, total, last = Steps(call(tools.read_file, path)), mileage - advance, claim
     for _, piece in draw.spend(complexity - 2, {"receipt": 1}):
-        item, price = piece.pick(_EXPENSES), piece.number(12, 380) * 0.5
+        item, trade, low, high, extras = piece.pick(_EXPENSES)
+        price, seller = piece.number(low, high), f"{piece.firm().split()[0]} {trade}"
         name = f"receipts/{piece.id('RC')}.{piece.pick(('txt', 'json', 'html', 'csv'))}"
-        last = books.add_file(Document(name, [{"item": item, "eur": f"{price:.2f}"}], piece.firm()))
+        last = books.add_file(Document(name, [{"item": item, "eur": f"{price:.2f}"}], seller))
         if piece.chance(0.3):
-            extra = piece.pick(("Wine", "Beer", "Film rental (private)"))
+            extra = piece.pick(extras)
             last.rows.append({"item": extra, "eur": f"{piece.number(8, 60) * 0.5:.2f}"})
         claim.rows.append({"item": item, "amount": "see receipt", "receipt": name})
         steps.add(call(tools.read_file, name), piece=name)
@@ -204,7 +226,7 @@ def trace_wire(draw: Draw, complexity: int) -> Task[Books]:
     start, payee = draw.id("WT"), draw.firm()
     reference, route, steps = start, [], Steps()
     for _, piece in draw.spend(complexity - 1, {"bank": 1}):
-        onward, unrelated, fee = piece.id("WT"), piece.id("WT"), piece.number(0, 6) * 2.5
+        onward, unrelated, fee = piece.id("WT"), piece.id("WT"), piece.number(1, 6) * 2.5
         message = piece.pick(
             (
                 f"Sent on as {onward}, less a fee of {fee:.2f}.",
@@ -243,7 +265,7 @@ def trace_wire(draw: Draw, complexity: int) -> Task[Books]:
 
 
 def cover_overdrafts(draw: Draw, complexity: int) -> Task[Books]:
-    """Bring every overdrawn account up to what it needs, through the account that funds it."""
+    """Bring every overdrawn account up to what it needs, through the accounts that fund it."""
     books, steps = open_books(draw), Steps(call(tools.list_accounts))
     wanted: dict[str, float] = {}
 
@@ -256,29 +278,35 @@ def cover_overdrafts(draw: Draw, complexity: int) -> Task[Books]:
     spare = draw.amount(500, 4_000)
     healthy = account(draw, spare, "Nothing needed this week.", spare)
     short = []
-    costs = {"cushion": 1, "plain": 1, "forecast": 2, "nested": 2}
+    costs = {"cushion": 1, "forecast": 2, "one between": 2, "two between": 3, "three between": 4}
     for kind, piece in draw.spend(complexity - 1, costs, first="cushion"):
-        debt, source = piece.amount(100, 3_000), MAIN_ACCOUNT
-        cushion = 0 if kind in ("plain", "nested") else piece.number(2, 20) * 50
+        debt, route = piece.amount(100, 3_000), [MAIN_ACCOUNT]
+        cushion = piece.number(2, 20) * 50 if kind in ("cushion", "forecast") else 0
         overdrawn = account(piece, -debt, "", cushion)
         short.append(overdrawn)
         need = round(debt + cushion, 2)
         if kind == "cushion":
-            overdrawn.note = f"A direct debit is coming: please bring us up to {cushion}."
+            overdrawn.note = f"A direct debit is coming: please bring our balance to {cushion}."
         elif kind == "forecast":
             plan = f"forecasts/{overdrawn.id}.yaml"
             books.add_file(Document(plan, [{"last_week": cushion + 150, "this_week": cushion}]))
-            overdrawn.note = f"Please bring us up to this week's figure in {plan}."
+            overdrawn.note = f"Please bring our balance to this week's figure in {plan}."
             steps.add(call(tools.read_file, plan), piece=overdrawn.id)
-        elif kind == "nested":
-            source = account(piece, 0, "Pass-through account; keep it at zero.", 0).id
-            overdrawn.note = f"Our money must come through {source}."
-            overdrawn.funded_by = source
-            steps.add(call(tools.move_funds, MAIN_ACCOUNT, source, need), piece=overdrawn.id)
-        move = [
-            call(tools.move_funds, source, overdrawn.id, x) for x in (need, 50, need - 50, debt)
-        ]
-        steps.add(move[0], also=move[1:3], wrong=move[3] if cushion else None, piece=overdrawn.id)
+        else:
+            for _ in range(costs[kind] - 1):
+                between = account(piece, 0, "Pass-through account; keep it at zero.", 0)
+                between.funded_by = route[-1]
+                route.append(between.id)
+            overdrawn.funded_by = route[-1]
+            overdrawn.note = f"Our money must come through {route[-1]}."
+        for source, target in pairwise(route):
+            steps.add(call(tools.move_funds, source, target, need), piece=overdrawn.id)
+        whole, part, rest, debt_only = (
+            call(tools.move_funds, route[-1], overdrawn.id, amount)
+            for amount in (need, 50, round(need - 50, 2), debt)
+        )
+        mistake = debt_only if cushion else None
+        steps.add(whole, also=[part, rest], wrong=mistake, piece=overdrawn.id)
 
     def check(now: Books) -> Iterator[str]:
         return differences("balance of", wanted, {k: now.accounts[k].balance for k in wanted})
