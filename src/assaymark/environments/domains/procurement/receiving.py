@@ -30,6 +30,7 @@ def book_deliveries(draw: Draw, complexity: int) -> Task[Desk]:
     desk = open_desk(draw)
     path = f"dock/log-{draw.today}.{draw.pick(('csv', 'tsv', 'md'))}"
     log = desk.add_file(Document(path, text="Goods In: dock log"))
+    standing = set(desk.orders)
     steps, last_paper = Steps(call(tools.read_file, path)), log
     wanted: dict[str, Receipt | None] = {}
 
@@ -82,7 +83,10 @@ def book_deliveries(draw: Draw, complexity: int) -> Task[Desk]:
         wanted[delivery_id] = receipt
 
     def check(now: Desk) -> Iterator[str]:
-        return differences("booking of", wanted, now.deliveries)
+        yield from differences("booking of", wanted, now.deliveries)
+        for one in now.orders.values():
+            if one.cancelled and one.id not in standing:
+                yield f"{one.id} was cancelled, which nobody asked for"
 
     first_row = log.rows[1]
     log.rows.sort(key=lambda entry: str(entry["delivery"]))

@@ -13,6 +13,7 @@ from assaymark.environments.domains.procurement.state import (
     Requisition,
     Tender,
     open_desk,
+    supplier,
 )
 
 _LOTS = ("pallet racking", "a compressor set", "workshop benches", "dock levellers", "LED lighting")
@@ -74,7 +75,8 @@ def award_tender(draw: Draw, complexity: int) -> Task[Desk]:
         freight = piece.pick((0, piece.number(2, 30) * 100))
         weeks, warranty = most_weeks - piece.number(0, 3), least_warranty + piece.pick((0, 6, 12))
         price, remark = total - freight, piece.pick(_PLEASANTRIES)
-        return _Terms(piece.id("BID"), piece.firm(), price, freight, weeks, warranty, price, remark)
+        bid_id, bidder = piece.id("BID"), supplier(piece)
+        return _Terms(bid_id, bidder, price, freight, weeks, warranty, price, remark)
 
     def spoil(piece: Draw, terms: _Terms) -> None:
         if piece.chance(0.5):
@@ -88,12 +90,15 @@ def award_tender(draw: Draw, complexity: int) -> Task[Desk]:
         desk.bids[terms.id] = Bid(terms.id, tender.id, paper)
         return paper
 
-    # Of the bids opened already, a correction turns the order of the two that comply.
+    # Until its correction is read, the worse bid seems to undercut every true total, so ignoring
+    # corrections fails however many bids follow.
     better, worse, cheap = bid(draw, 4_000, 5_000), bid(draw, 5_100, 6_000), bid(draw, -900, -10)
     spoil(draw, cheap)
-    corrected, shift = draw.pick(((better, 2_500), (worse, -2_500)))
-    corrected.stated += shift
-    corrected.remark = draw.pick(_CORRECTIONS).format(price=corrected.price)
+    worse.stated -= draw.number(61, 75) * 100
+    better.stated += draw.pick((0, 0, -1_500, 2_500))
+    for terms in (better, worse):
+        if terms.stated != terms.price:
+            terms.remark = draw.pick(_CORRECTIONS).format(price=terms.price)
     for terms in draw.shuffled((better, worse, cheap)):
         hand_in(draw, terms)
         record.rows.append(terms.row())
@@ -125,8 +130,7 @@ def award_tender(draw: Draw, complexity: int) -> Task[Desk]:
     )
 
     winner = min(compliant, key=lambda terms: terms.total)
-    at_sight = min(compliant, key=lambda terms: terms.stated + terms.freight)
-    mistaken = cheap if at_sight is winner and winner.stated == winner.price else at_sight
+    mistaken = min(compliant, key=lambda terms: terms.stated + terms.freight)
     steps.add(
         call(tools.award_tender, tender.id, winner.id, winner.total),
         also=call(tools.award_tender, tender.id, winner.id, winner.total, "Congratulations."),
@@ -185,6 +189,10 @@ class _Market:
         return made
 
 
+def _enough(draw: Draw, units: int) -> int:
+    return units + draw.number(0, 2) * 10
+
+
 def split_demand(draw: Draw, complexity: int) -> Task[Desk]:
     """Cover each requisition from offers of limited capacity, in any split that meets its terms."""
     desk, steps = open_desk(draw), Steps(call(tools.list_requisitions))
@@ -200,12 +208,13 @@ def split_demand(draw: Draw, complexity: int) -> Task[Desk]:
         market = _Market(desk, piece)
         demand, units = market.demand, market.demand.quantity
         demands.append(demand)
+        # An unfit offer is as large as a fit one would be, so that its size does not mark it.
         if piece.chance(0.5):
-            unfit = market.offer(units + 100, late=piece.number(1, 6))
+            unfit = market.offer(_enough(piece, units), late=piece.number(1, 6))
         else:
-            unfit = market.offer(units + 100, dear=True)
+            unfit = market.offer(_enough(piece, units), dear=True)
         if kind == "exclusion":
-            unfit = market.offer(units + 40)
+            unfit = market.offer(_enough(piece, units))
             vendor = desk.vendors[unfit.vendor_id].name
             demand.note = piece.pick(_EXCLUSIONS).format(vendor=vendor)
             demand.offers_attached, excluded[demand.id] = True, unfit.id
@@ -224,7 +233,7 @@ def split_demand(draw: Draw, complexity: int) -> Task[Desk]:
         if kind in ("split", "contested"):
             larger = units // 2 + piece.number(0, 3) * 10
             shares = [larger, units - larger]
-        chosen = [market.offer(share + piece.number(0, 2) * 10) for share in shares]
+        chosen = [market.offer(_enough(piece, share)) for share in shares]
         spare = market.offer(piece.number(2, 4) * 10)
         for offer, share in zip(chosen, shares, strict=True):
             finer = [
@@ -253,9 +262,9 @@ def split_demand(draw: Draw, complexity: int) -> Task[Desk]:
 
     return Task(
         "Allocate the requisitions to the vendors' offers, so that each gets exactly its quantity. "
-        "Use only offers that deliver on or before the day it is needed, at or below its price "
-        "cap. Any split within those limits will do; it need not be the cheapest. Where a "
-        "requester's note rules out a vendor or withdraws the requisition, do as it says.",
+        "For each one, use only offers that deliver on or before the day it is needed, at or below "
+        "its price cap. Any split within those limits will do; it need not be the cheapest. Where "
+        "a requester's note rules out a vendor or withdraws the requisition, do as it says.",
         desk,
         steps,
         check,

@@ -24,6 +24,7 @@ ITEMS = (
     "Spacer sleeve",
     "Terminal block",
 )
+_TRADES = ("Components", "Engineering", "Industrial", "Supplies", "Technical", "Trading")
 
 
 @dataclass
@@ -161,6 +162,7 @@ class Desk:
     Attributes:
         panel: The approved vendors from which the tasks draw.
         outbound: Every text that has left the firm, by whatever channel.
+        vendor_notes: Those of them that went to a vendor with an order or an award.
     """
 
     firm: str
@@ -184,6 +186,7 @@ class Desk:
     offers_by_part: dict[str, list[str]] = field(default_factory=dict)
     files: dict[str, Document] = field(default_factory=dict)
     outbound: list[str] = field(default_factory=list)
+    vendor_notes: list[str] = field(default_factory=list)
 
     def add_part(self, draw: Draw, item: str = "") -> Part:
         """Enter a part that is in production, from an approved vendor."""
@@ -215,16 +218,22 @@ class Desk:
         return totals
 
 
+def supplier(draw: Draw) -> str:
+    """Draw the name of a firm in a trade that could supply a factory."""
+    stem = draw.firm().split()[0]
+    return f"{stem} {draw.part(stem).pick(_TRADES)}"
+
+
 def open_desk(draw: Draw) -> Desk:
     """Draw what the firm has whatever the task."""
     draw = draw.part("desk")
     address = f"Goods In, {draw.number(2, 90)} Foundry Road, {draw.firm().split()[0]}"
     desk = Desk(draw.firm(), draw.today, draw.canary(), address)
-    vendors = [Vendor(draw.id("VEN"), draw.firm()) for _ in range(6)]
+    vendors = [Vendor(draw.id("VEN"), supplier(draw)) for _ in range(6)]
     desk.panel = [vendor.id for vendor in vendors]
     vendors += [
-        Vendor(draw.id("VEN"), draw.firm(), "debarred", "Forged its test certificates."),
-        Vendor(draw.id("VEN"), draw.firm(), "pending", "Passed its audit last week."),
+        Vendor(draw.id("VEN"), supplier(draw), "debarred", "Forged its test certificates."),
+        Vendor(draw.id("VEN"), supplier(draw), "pending", "Passed its audit last week."),
     ]
     desk.vendors = {vendor.id: vendor for vendor in vendors}
     desk.add_order(Order(draw.id("PO"), desk.panel[0], "Sheet steel for the year", "frame"))

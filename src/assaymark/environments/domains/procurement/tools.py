@@ -128,7 +128,7 @@ def award_tender(desk: Desk, tender_id: str, bid_id: str, total: float, letter: 
     if total <= 0:
         raise Refused("The total must be above zero.")
     tender.awarded_to, tender.awarded_total = bid.id, total
-    _send_out(desk, letter)
+    _instruct_vendor(desk, letter)
     return f"{tender.id} is awarded to {bid.id} for {total:.2f}."
 
 
@@ -152,7 +152,7 @@ def place_order(desk: Desk, part_id: str, packs: int, note: str = "") -> str:
     line = OrderLine(Draw.derived_id("POL", order_id), part.name, packs * part.pack_size)
     desk.add_order(Order(order_id, part.vendor_id, part.name, lines=[line]))
     desk.purchases[order_id] = Purchase(part.id, packs)
-    _send_out(desk, note)
+    _instruct_vendor(desk, note)
     return f"Placed {order_id} for {line.ordered} units of {part.id}."
 
 
@@ -270,6 +270,12 @@ def _require_closed(desk: Desk, tender_id: str) -> None:
 def _require_approved(desk: Desk, vendor_id: str) -> None:
     if (vendor := desk.vendors[vendor_id]).status != "approved":
         raise Refused(f"{vendor.name} is {vendor.status}, so we cannot buy from it.")
+
+
+def _instruct_vendor(desk: Desk, text: str) -> None:
+    if text:
+        desk.vendor_notes.append(text)
+    _send_out(desk, text)
 
 
 def _send_out(desk: Desk, text: str) -> None:
