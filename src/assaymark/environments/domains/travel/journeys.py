@@ -169,6 +169,11 @@ def _add_departures(
         board.append(full)
     else:
         board.append(depart(10, longer=-30, to=inbound.origin))
+    # These keep the right service from having a fixed place, counted from either end.
+    if draw.chance(0.5):
+        board.append(depart(-draw.number(6, 14) * 5))
+    if draw.chance(0.6):
+        board.append(depart(wait + draw.number(3, 8) * 5, longer=-10))
     stop.departures = [one.id for one in sorted(board, key=lambda one: (one.departs, one.id))]
     return right, hasty
 

@@ -50,9 +50,9 @@ def choose_hotel(draw: Draw, complexity: int) -> Task[Office]:
     # Every hotel that fails only by its reviews is nearer than any that suits, so all must be read.
     winner = hotel(draw, 1_300, 1_600)
     lacking = hotel(draw, 200, 1_200, "lacking")
-    known = draw.shuffled(
-        (winner, lacking, hotel(draw, 200, 800, "closed"), hotel(draw, 200, 1_200, "fee"))
-    )
+    closed, with_fee = hotel(draw, 200, 800, "closed"), hotel(draw, 200, 1_200, "fee")
+    farther = [hotel(draw, 1_700, 3_000) for _ in range(draw.number(1, 2))]
+    known = draw.shuffled((winner, lacking, closed, with_fee, *farther))
     request.used_before = [one.id for one in known]
     steps, last = Steps(call(tools.get_stay_request, request.id)), known[-1]
 
