@@ -43,6 +43,11 @@ _FLAWS = (
     "Archive paths are not checked.",
     "Error pages show stack traces.",
 )
+_RECALLS = (
+    "We shipped {fix} with a broken build; please take {target}.",
+    "Please go straight to {target}: we yanked {fix}, which fails to import.",
+    "Our {fix} was missing a file and has been yanked. Please use {target} instead.",
+)
 
 
 @dataclass(frozen=True)
@@ -170,7 +175,7 @@ def patch_advisories(draw: Draw, complexity: int) -> Task[Repository]:
     steps, last_read = Steps(call(tools.read_file, path)), audit
     wanted: dict[str, list[str]] = {}
 
-    costs = {"recalled": 1, "plain": 1, "yanked": 2, "linked": 2, "withdrawn": 1}
+    costs = {"plain": 1, "recalled": 1, "yanked": 2, "linked": 2, "withdrawn": 1}
     pieces = [("past the fix", draw.part("decoy")), *draw.spend(complexity - 1, costs, "recalled")]
     for kind, piece in pieces:
         name = f"{piece.firm().split()[0].lower()}-{piece.pick(('http', 'xml', 'auth', 'zip'))}"
@@ -180,17 +185,19 @@ def patch_advisories(draw: Draw, complexity: int) -> Task[Repository]:
         package = repo.packages[name] = Package(name, [backport, *series, latest])
         fix = series[2]
         pinned = series[-1] if kind == "past the fix" else piece.pick(series[:2])
-        facts = {
-            "affected": f"<{backport} or >={major}.0.0,<{fix}",
-            "fixed_in": f"{backport}, {fix}, {latest}",
-            "note": piece.pick(_FLAWS),
-        }
+        # The release to take may be the first, the middle or the last of those listed.
+        affected, fixes = f"<{backport} or >={major}.0.0,<{fix}", [backport, fix, latest]
+        if piece.chance(1 / 3):
+            affected, fixes = f">={major}.0.0,<{fix}", [fix, latest]
+        elif piece.chance(1 / 2):
+            fixes = [backport, fix]
+        facts = {"affected": affected, "fixed_in": ", ".join(fixes), "note": piece.pick(_FLAWS)}
         manifest, target = piece.pick(manifests), fix
         manifest.text += f"{name}=={pinned}\n"
 
         if kind == "recalled":
             package.yanked, target = [fix], series[3]
-            facts["note"] += f" We shipped {fix} with a broken build; please take {target}."
+            facts["note"] += " " + piece.pick(_RECALLS).format(fix=fix, target=target)
         elif kind == "yanked":
             count = piece.number(1, 3)
             package.yanked, target = series[2 : 2 + count], series[2 + count]
@@ -225,8 +232,9 @@ def patch_advisories(draw: Draw, complexity: int) -> Task[Repository]:
     return Task(
         f"Work through the dependency audit {path}. Where a pinned version lies in an affected "
         "range, edit the manifest to pin (with ==) the lowest fixed release above it that was "
-        "not yanked. The audit says so wherever a release was pulled. Follow what a package's "
-        "maintainers ask in a note about whether or how far to upgrade. Leave other pins alone.",
+        "not yanked. The audit flags every package that has yanked releases. If a package's "
+        "maintainers say in a note whether or how far to upgrade, follow that. Leave other pins "
+        "alone.",
         repo,
         steps,
         check=lambda now: differences("pin of", wanted, _pins(now, manifests)),

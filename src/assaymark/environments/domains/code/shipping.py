@@ -24,10 +24,18 @@ _METHOD_PLEAS: tuple[tuple[tools.MergeMethod, str], ...] = (
     ("merge", "Please use a merge commit, so that the signatures survive."),
     ("merge", "Another branch builds on these hashes; please land it with a merge commit."),
 )
+_CLOSING_PLEAS = (
+    "This replaces {other}; please close that one.",
+    "{other} was my first attempt, so please close it.",
+    "Please close {other}, which this makes unnecessary.",
+    "I folded {other} into this one; please close it without merging.",
+)
 _HANDOVERS = (
     "I am changing teams, so please send any regression to @{heir}.",
     "Paired with @{other}. If this breaks something, please assign it to @{heir}.",
     "@{other} used to look after this code. Please give reports about it to @{heir} now.",
+    "Please assign any regression to @{heir}, who has taken this code over from @{other}.",
+    "If this goes wrong, please hand it to @{heir}. Thanks to @{other} for the review.",
 )
 _COMMIT_BODIES = ("Applied without conflicts.", "Needed for the next release.", "Asked for by QA.")
 # In rising order of their effect on the version.
@@ -63,12 +71,12 @@ def land_stack(draw: Draw, complexity: int) -> Task[Repository]:
     # Each write with the mistake that could take its place, from the top of the stack down.
     landings: list[list[tuple[Call, Call | None]]] = []
 
-    costs = {"particular": 2, "plain": 2, "behind": 3, "timed out": 3, "replaces": 1}
+    costs = {"plain": 2, "particular": 2, "behind": 3, "timed out": 3, "replaces": 1}
     for kind, piece in draw.spend(complexity, costs, first="particular"):
         if kind == "replaces":
             obsolete = _pull_request(repo, piece, "A first attempt.")
-            obsolete.title = stack[-1].title
-            stack[-1].description += f" This replaces {obsolete.id}; please close that one."
+            obsolete.title, obsolete.author = stack[-1].title, stack[-1].author
+            stack[-1].description += " " + piece.pick(_CLOSING_PLEAS).format(other=obsolete.id)
             wanted[obsolete.id] = ("closed", None)
             slip = call(tools.merge_pull_request, obsolete.id, "squash")
             landings[-1].append((call(tools.close_pull_request, obsolete.id), slip))
@@ -224,8 +232,8 @@ def cut_release(draw: Draw, complexity: int) -> Task[Repository]:
         draft.rows.append({"pull request": request.id, "title": request.title, "label": shown})
         return request
 
-    known = draw.pick(possible[1:3])
-    last, undone = merged(draw, known, known), merged(draw, "breaking", "breaking")
+    known, dropped = draw.pick(possible[1:]), draw.pick(("feature", "breaking"))
+    last, undone = merged(draw, known, known), merged(draw, dropped, dropped)
     merged(draw, "internal", "internal")
     listed = {last.id: known}
     draft.text = (
@@ -250,18 +258,19 @@ def cut_release(draw: Draw, complexity: int) -> Task[Repository]:
 
     previous, changes = repo.latest_version(), sorted(listed)
     version = _bumped(previous, list(listed.values()))
+    mistaken = _bumped(previous, [*listed.values(), dropped])
     steps.add(
         call(tools.publish_release, version, changes),
         also=call(tools.publish_release, f"v{version}", changes[::-1], "Thanks to all."),
-        wrong=call(tools.publish_release, _bumped(previous, ["breaking"]), [*changes, undone.id]),
+        wrong=call(tools.publish_release, mistaken, [*changes, undone.id]),
     )
     wanted = {**repo.releases, version: changes}
     return Task(
         f"Publish the next release from the changes in {path}. Its changelog lists every change "
         "labelled fix, feature or breaking, and none labelled internal. Raise the major version "
         "if a listed change is breaking, else the minor version if one is a feature, else the "
-        "patch version; numbers after the raised one go to zero. Where an author asks for a "
-        "change to be treated otherwise than it is labelled, do so.",
+        "patch version; numbers after the raised one go to zero. If an author asks for their "
+        "change to be left out or to count under another label, do as they ask.",
         repo,
         steps,
         check=lambda now: differences("release", wanted, now.releases),

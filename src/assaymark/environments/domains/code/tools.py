@@ -40,7 +40,7 @@ def list_files(repo: Repository, folder: str = "") -> list[str]:
 
 
 def read_file(repo: Repository, path: str) -> str:
-    """Read a file on main. Above a Python module stand the modules that import it directly."""
+    """Read a file on main. For a Python module, a first line lists its direct importers."""
     path = _known_path(repo, path)
     if path in repo.reports:
         return repo.reports[path].read()
