@@ -1,5 +1,7 @@
 """The rules of the cloud domain."""
 
+import pytest
+
 from assaymark.environments.domains.cloud import environment
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
@@ -28,6 +30,15 @@ def test_rolling_back_a_healthy_service_as_well_fails():
         session.call(step.tool, step.arguments)
     first = next(iter(session.task.state.services.values()))
     session.call("deploy_release", {"service": first.name, "release_id": first.releases[2].id})
+    assert len(session.problems()) == 1
+
+
+def test_changing_a_setting_beside_the_rollback_fails():
+    session = start("trace-alert")
+    deploy = session.reference[-1].arguments
+    session.call("deploy_release", deploy)
+    more_memory = {"service": deploy["service"], "setting": "memory_mib", "value": 4096}
+    assert session.call("set_setting", more_memory).ok
     assert len(session.problems()) == 1
 
 
@@ -68,7 +79,18 @@ def test_every_host_in_the_zone_asked_for_passes_and_no_other():
         if session.call("move_workload", move | {"host_id": host.id}).ok:
             verdicts.append(not session.problems())
             assert verdicts[-1] == (host.zone == account.hosts[move["host_id"]].zone)
-    assert verdicts.count(True) == verdicts.count(False) == 2
+    assert (verdicts.count(True), verdicts.count(False)) == (2, 3)
+
+
+@pytest.mark.parametrize("complexity", [2, 3, 10])
+def test_moving_everything_to_the_roomiest_host_fails(complexity):
+    session = start("drain-host", complexity)
+    hosts = [host for host in session.task.state.hosts.values() if not host.cordoned]
+    roomiest = max(hosts, key=lambda host: host.free_gb)
+    for step in session.reference:
+        if step.tool == "move_workload":
+            session.call(step.tool, step.arguments | {"host_id": roomiest.id})
+    assert session.problems()
 
 
 def test_a_wildcard_covers_one_label():

@@ -42,8 +42,8 @@ _PLAIN_NOTES = (
 _ZONES = ("north", "east", "west")
 _DISKS = ("ssd", "hdd")
 _ZONE_PLEAS = (
-    "Please keep this in the {zone} zone, next to its database.",
-    "Licensed for one site: please run it only in {zone}.",
+    "Its database is in the {zone} zone, so please pick a host there.",
+    "The new licence covers one site. If this moves, please run it only in {zone}.",
 )
 _RSA_PLEAS = (
     "Our card terminals cannot do ECDSA, so please give this one an RSA certificate.",
@@ -155,13 +155,21 @@ def drain_host(draw: Draw, complexity: int) -> Task[Account]:
     add_host(draw, draw.pick(_ZONES), "ssd", 64).cordoned = True
     add_workload(draw, add_host(draw, draw.pick(_ZONES), "ssd", 1))
 
+    zones = draw.shuffled(_ZONES)
+    # The obvious choice for its free memory, but in the wrong zone for the first workload.
+    add_host(draw, zones[1], draw.pick(_DISKS), 24)
+
     needs: dict[str, _Needs] = {}
     targets: list[Host] = []
     costs = {"zone": 1, "anywhere": 1, "twin": 1, "policy": 2}
     for kind, piece in draw.spend(complexity - 1, costs, first="zone"):
-        if not targets or piece.chance(0.2):
-            targets.append(add_host(piece, piece.pick(_ZONES), piece.pick(_DISKS), 2))
-        target, workload = piece.pick(targets[-3:]), add_workload(piece, failing)
+        # The first hosts are in different zones, so that one host seldom suits every workload.
+        if len(targets) < len(zones) or piece.chance(0.2):
+            target = add_host(piece, zones[len(targets) % len(zones)], piece.pick(_DISKS), 2)
+            targets.append(target)
+        else:
+            target = piece.pick(targets[-3:])
+        workload = add_workload(piece, failing)
         target.free_gb += workload.memory_gb
         barred, allowed = piece.shuffled(zone for zone in _ZONES if zone != target.zone)
         need = _Needs()
@@ -248,7 +256,7 @@ def rotate_certificate(draw: Draw, complexity: int) -> Task[Account]:
     steps = Steps(call(tools.get_certificate, old.id))
     endpoints: list[Endpoint] = []
     wanted: dict[str, str] = {}
-    costs = {"legacy": 1, "plain": 1, "clients": 2, "restart": 3}
+    costs = {"plain": 1, "legacy": 1, "clients": 2, "restart": 3}
     for kind, piece in draw.spend(complexity - 1, costs, first="legacy"):
         hostname = _hostname(piece, suffix)
         endpoint = Endpoint(piece.id("EP"), hostname, old.id, piece.pick(_ENDPOINT_NOTES))

@@ -38,6 +38,11 @@ _HOLDS = (
     "Changed by hand for this week's sale; please leave it as it is.",
     "Under test by the {team} team. Please do not put it back yet.",
 )
+_APPROVALS = (
+    "The declared value is out of date; please set {value}.",
+    "The capacity review settled on {value}. Please use that; the declaration will follow.",
+    "Neither figure is right any more. Please make it {value}.",
+)
 _ORIGINS = ("Last changed in the console.", "Changed by a script.", "No change record.")
 _SETTINGS: tuple[tools.Setting, ...] = ("replicas", "timeout_seconds", "memory_mib")
 # What one step of each setting is worth in its live unit, and how files write that step.
@@ -74,11 +79,10 @@ def trace_alert(draw: Draw, complexity: int) -> Task[Account]:
 
     cause = draw.part("cause")
     running, previous, sound, oldest = (release.id for release in service.releases)
-    service.log = [
-        cause.pick(_RED_HERRINGS).format(other=cause.pick(healthy).name),
-        cause.pick(_OWN_FAULTS).format(release=running),
-    ]
-    service.note = cause.pick(_BAD_RELEASES).format(previous=previous)
+    herring = cause.pick(_RED_HERRINGS).format(other=cause.pick(healthy).name)
+    service.log = cause.shuffled([herring, cause.pick(_OWN_FAULTS).format(release=running)])
+    service.note = f"Owned by the {cause.pick(TEAMS)} team. "
+    service.note += cause.pick(_BAD_RELEASES).format(previous=previous)
     if cause.chance(0.4):
         service.note += f" Please avoid {sound} too: its licence key has run out."
         sound = oldest
@@ -87,16 +91,23 @@ def trace_alert(draw: Draw, complexity: int) -> Task[Account]:
     steps.add(right, also=[slip, update, right], wrong=slip)
 
     wanted = {name: one.running for name, one in account.services.items()} | {service.name: sound}
+    settings = {name: dict(one.settings) for name, one in account.services.items()}
+
+    def check(now: Account) -> Iterator[str]:
+        found = {name: one.running for name, one in now.services.items()}
+        yield from differences("release of", wanted, found)
+        for name, one in now.services.items():
+            if one.settings != settings[name]:
+                yield from differences(name, settings[name], one.settings)
+
     return Task(
         f"{alert} is firing: requests to {first.name} are failing. Find the service whose own "
         "code is at fault; it may be this one, or one that it depends on, however far upstream. "
         "Roll that service back to its newest earlier release that its owner's note does not "
-        "rule out. Leave every other service on the release that it runs.",
+        "rule out. Leave every other service on its current release, and change no settings.",
         account,
         steps,
-        check=lambda now: differences(
-            "release of", wanted, {name: one.running for name, one in now.services.items()}
-        ),
+        check,
         slots=[Slot("alerting service", first, "note"), Slot("faulty service", service, "note")],
         structure="chain",
     )
@@ -108,9 +119,10 @@ def _written(setting: str, count: int) -> str:
 
 def _config_file(account: Account, draw: Draw, setting: str, count: int) -> Document:
     """Declare a value for production, beside another for staging."""
+    staging = draw.pick([other for other in range(1, 10) if other != count])
     rows = [
         {"environment": "production", setting: _written(setting, count)},
-        {"environment": "staging", setting: _written(setting, count + draw.number(1, 3))},
+        {"environment": "staging", setting: _written(setting, staging)},
     ]
     path = f"config/{draw.id('CFG')}.{draw.pick(('yaml', 'ini', 'json'))}"
     return account.add_file(Document(path, draw.shuffled(rows), "Declared settings"))
@@ -124,7 +136,7 @@ def repair_drift(draw: Draw, complexity: int) -> Task[Account]:
     steps, last_read = Steps(call(tools.read_file, path)), scan
     wanted: dict[str, dict[str, int]] = {}
 
-    costs = {"approved": 1, "inline": 1, "file": 2, "inherited": 3, "no drift": 1}
+    costs = {"inline": 1, "approved": 1, "file": 2, "inherited": 3, "no drift": 1}
     pieces = [("held", draw.part("held")), *draw.spend(complexity - 1, costs, first="approved")]
     for kind, piece in pieces:
         service, setting = _service(account, piece), piece.pick(_SETTINGS)
@@ -138,7 +150,7 @@ def repair_drift(draw: Draw, complexity: int) -> Task[Account]:
         if kind == "held":
             note, target = piece.pick(_HOLDS).format(team=piece.pick(TEAMS)), live
         elif kind == "approved":
-            note = f"The declared value is out of date; please set {_written(setting, approved)}."
+            note = piece.pick(_APPROVALS).format(value=_written(setting, approved))
             target = approved
         elif kind != "inline":
             papers = [_config_file(account, piece, setting, declared)]
