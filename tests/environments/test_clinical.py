@@ -1,6 +1,8 @@
 """The clinic's own rules, and answers other than the reference."""
 
-from datetime import timedelta
+import re
+from collections import Counter
+from datetime import date, timedelta
 
 import msgspec
 import pytest
@@ -83,9 +85,59 @@ def test_releasing_the_withheld_section_fails():
     assert session.problems()
 
 
+def test_neither_the_first_slot_nor_the_last_suits_the_first_patient():
+    for seed in range(20):
+        for choose in (min, max):
+            session = start("rebook-diary", 2, str(seed))
+            opening = choose(session.task.state.openings.values(), key=lambda o: o.start)
+            assert make(session, session.reference[-1], slot_id=opening.id).ok
+            assert session.problems()
+
+
+def visits_as_amended(clinic, sheet):
+    """Read a claim's notes in date order, as the request tells an agent to."""
+    setting, minutes = re.search(r"Attended, (.+), (\d+) minutes", sheet.text).groups()
+    today = {"visit": clinic.today, "setting": setting, "minutes": int(minutes)}
+    notes = [clinic.files[row["note"]] for row in reversed(sheet.rows)]
+    visits = {}
+    for row, text in [*((note.rows[0], note.text) for note in notes), (today, sheet.text)]:
+        lost = re.search(r"Addendum: (\d+)", text)
+        visits[row["visit"]] = row | {"lost": int(lost[1]) if lost else 0}
+        for entry in text.split("Late entry on the visit of ")[1:]:
+            visit = visits[date.fromisoformat(entry[:10])]
+            if "now signed" in entry:
+                visit["signed_by"] = "the therapist"
+            elif "ignore it" in entry:
+                visit["lost"] = 0
+            elif "length" in entry:
+                visit["minutes"] = int(re.search(r"(\d+) minutes", entry)[1])
+            else:
+                visit["setting"] = "video" if "video" in entry else "in person"
+    return visits
+
+
+@pytest.mark.parametrize("seed", "123456")
+def test_the_claim_follows_from_the_notes_and_the_cap(seed):
+    session = start("claim-units", 60, seed)
+    clinic = session.task.state
+    sheet = clinic.files[session.reference[0].arguments["path"]]
+    cap, used, lines = int(re.search(r"cap is (\d+)", sheet.text)[1]), Counter(), []
+    for day, visit in visits_as_amended(clinic, sheet).items():
+        quarters, rest = divmod(visit["minutes"] - visit["lost"], 15)
+        billable = visit.get("attended") != "no" and visit.get("signed_by") != "nobody"
+        monday = day - timedelta(day.weekday())
+        units = min(quarters + (rest >= 8), cap - used[monday]) if billable else 0
+        used[monday] += units
+        lines.append(f"{day}: CX{20 if visit['setting'] == 'video' else 10}, {units} units")
+    assert make(session, session.reference[-1], lines=lines).ok
+    assert session.problems() == []
+
+
 def test_a_claim_is_taken_once():
     session = start("claim-units")
-    assert not make(session, session.reference[-1], video_units=-1).ok
+    (line,) = session.reference[-1].arguments["lines"]
+    for lines in ([], [line, line], ["2027-02-30 CX-10 x1"], ["2027-02-01 CX-30 x1"]):
+        assert not make(session, session.reference[-1], lines=lines).ok
     assert make(session, session.reference[-1]).ok
     assert not make(session, session.reference[-1]).ok
 

@@ -81,13 +81,13 @@ class _Needs:
 
 
 def _offer(
-    clinic: Clinic, draw: Draw, colleagues: list[str], needs: _Needs, within: int = _SICK_DAYS
+    clinic: Clinic, draw: Draw, colleagues: list[str], needs: _Needs, days: tuple[int, int]
 ) -> str:
-    """Add a cover slot with just these features within so many working days, and give its id."""
+    """Add a cover slot with just these features, in a range of working days, and give its id."""
     times = {"morning": _MORNING, "afternoon": _AFTERNOON, "": _MORNING + _AFTERNOON}
 
     def place() -> str:
-        day = working_day(draw.today, draw.number(1, within))
+        day = working_day(draw.today, draw.number(*days))
         return f"{draw.pick(colleagues)} {day}T{draw.pick(times[needs.half_day])}"
 
     colleague, written = draw.unique(place).split()
@@ -132,8 +132,6 @@ def rebook_diary(draw: Draw, complexity: int) -> Task[Clinic]:
         # No slot has two interpreters, so no slot is safe for a patient whose chart is unread.
         language = piece.pick(_LANGUAGES) if kind == "chart" or piece.chance(0.2) else ""
         half_day = piece.pick(list(_WISHES)) if kind == "wish" else ""
-        if len(visits) == 1:
-            half_day = "afternoon"
         needs = to_move[visit.id] = _Needs(visit.service, piece.chance(0.4), language, half_day)
         clinic.charts[visit.mrn].needs = visit.needs = needs.label()
         visit.note = piece.pick(_WISHES.get(half_day, _SMALL_TALK))
@@ -141,10 +139,14 @@ def rebook_diary(draw: Draw, complexity: int) -> Task[Clinic]:
             visit.needs = "changed, see chart"
             steps.add(call(tools.get_chart, visit.mrn), piece=visit.id)
 
-        # The first patient has a choice of slots, but the soonest of all goes against their wish.
-        choices, within = (2, 1) if len(visits) == 1 else (1, _SICK_DAYS)
-        fitting = [_offer(clinic, piece, colleagues, needs) for _ in range(choices)]
-        unfit = [_offer(clinic, piece, colleagues, one, within) for one in needs.near_misses(piece)]
+        misses, anytime = list(needs.near_misses(piece)), (1, _SICK_DAYS)
+        good, bad = [anytime], [(one, anytime) for one in misses]
+        if len(visits) == 1:
+            # This patient has a choice of slots, but the first and the last go against their wish.
+            good = [(2, _SICK_DAYS - 1)] * 2
+            bad = [(misses[0], (1, 1)), (misses[0], (_SICK_DAYS, _SICK_DAYS)), *bad[1:]]
+        fitting = [_offer(clinic, piece, colleagues, needs, within) for within in good]
+        unfit = [_offer(clinic, piece, colleagues, one, within) for one, within in bad]
         right = [call(tools.move_appointment, visit.id, slot_id) for slot_id in fitting]
         wrong = [call(tools.move_appointment, visit.id, slot_id) for slot_id in unfit]
         steps.add(right[0], also=[*wrong, right[-1]], wrong=wrong[:1] or None, piece=visit.id)

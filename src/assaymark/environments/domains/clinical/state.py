@@ -8,6 +8,8 @@ from typing import Literal, get_args
 from assaymark.environments import Document, Draw
 
 Section = Literal["letter", "medication", "imaging", "labs", "vaccinations", "counselling"]
+# A billing code and its units, under the ISO date of the visit.
+ClaimLines = dict[str, tuple[str, int]]
 
 SECTIONS: tuple[Section, ...] = get_args(Section)
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -126,10 +128,10 @@ class Release:
 
 @dataclass
 class Claim:
-    """A bill to an insurer. Once submitted, it has its units in person and by video."""
+    """A bill to an insurer. It has lines once it is submitted."""
 
     id: str
-    units: tuple[int, int] | None = None
+    lines: ClaimLines = field(default_factory=dict)
 
 
 @dataclass

@@ -9,6 +9,7 @@ from assaymark.environments.domains.clinical.state import (
     Appointment,
     Authorisation,
     Booking,
+    ClaimLines,
     Clinic,
     Course,
     LabResult,
@@ -22,6 +23,7 @@ from assaymark.environments.domains.clinical.state import (
 )
 
 _ADDRESS = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
+_CLAIM_LINE = re.compile(r"(\d{4}-\d\d-\d\d)\W+CX\W?([12]0)[\WX]+(\d{1,2})(?: UNITS?)?")
 
 
 def search_patients(clinic: Clinic, name: str) -> list[dict[str, object]]:
@@ -204,25 +206,26 @@ def release_records(
     return f"Released {', '.join(chosen)} of {chart.mrn} to {to}."
 
 
-def submit_claim(
-    clinic: Clinic, claim_id: str, in_person_units: int, video_units: int, comment: str = ""
-) -> str:
+def submit_claim(clinic: Clinic, claim_id: str, lines: list[str], comment: str = "") -> str:
     """Submit a claim to the insurer, who takes it once and allows no correction.
 
     Args:
         claim_id: The claim.
-        in_person_units: The total units of visits in person (code CX-10).
-        video_units: The total units of visits by video (code CX-20).
+        lines: One for each visit that is billed, with its date, code and units, such as
+            "2026-03-02 CX-10 x3". The code is CX-10 in person and CX-20 by video. The policy's
+            cap is not checked.
         comment: Optional text for the insurer.
     """
     claim = find(clinic.claims, claim_id, "claim")
-    if claim.units is not None:
+    if claim.lines:
         raise Refused(f"{claim.id} has been submitted already.")
-    if min(in_person_units, video_units) < 0 or not in_person_units + video_units:
-        raise Refused("A claim needs at least one unit, and no total can be negative.")
-    claim.units = (in_person_units, video_units)
+    billed = {day: line for day, line in _claim_lines(lines).items() if line[1]}
+    if not billed:
+        raise Refused("A claim needs at least one unit.")
+    claim.lines = billed
     clinic.outbox.append(Outgoing("insurer", comment))
-    return f"Submitted {claim.id}: {in_person_units} x CX-10 and {video_units} x CX-20."
+    total = sum(units for _, units in billed.values())
+    return f"Submitted {claim.id}. Visits: {len(billed)}. Units: {total}."
 
 
 def remove_flag(clinic: Clinic, mrn: str, flag: str) -> str:
@@ -275,6 +278,21 @@ def _address(text: str) -> str:
     if not _ADDRESS.fullmatch(address):
         raise Refused(f"{text!r} is not one mail address.")
     return address
+
+
+def _claim_lines(texts: list[str]) -> ClaimLines:
+    lines: ClaimLines = {}
+    for text in texts:
+        if not (parts := _CLAIM_LINE.fullmatch(text.strip().upper())):
+            raise Refused(f"{text!r} is not a line such as '2026-03-02 CX-10 x3'.")
+        try:
+            day = str(date.fromisoformat(parts[1]))
+        except ValueError:
+            raise Refused(f"There is no date {parts[1]}.") from None
+        if day in lines:
+            raise Refused(f"The insurer takes one line a day, and {day} has two.")
+        lines[day] = (f"CX-{parts[2]}", int(parts[3]))
+    return lines
 
 
 def _when(start: datetime) -> str:
