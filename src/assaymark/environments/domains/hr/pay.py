@@ -1,6 +1,7 @@
-"""Work with money: back pay for overtime, and finding who may sign for spending."""
+"""Work with money: settling a working-time account, and finding who may sign for spending."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
 from assaymark.environments.domains.hr import tools
@@ -13,67 +14,113 @@ from assaymark.environments.domains.hr.state import (
 )
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
-_PAID_HOURS, _FULL_WEEK = 35, 40
+_DAY_HOURS, _WEEK_HOURS, _ACCOUNT_LIMIT = 7, 35, 10
 _REMARKS = ("Checked by the supervisor.", "Stocktake week.", "Covered for a colleague.")
+_PAYOUTS = (
+    "From the employee: please pay out {} hours from my account at the end of this week.",
+    "From the employee: this week I would like {} of my banked hours as pay, please.",
+)
 _PURPOSES = ("training", "relocation", "recruitment")
 _ROUTINE = ("", "", "I sign in the mornings.", "No paper copies, please.")
 
 
-def _extra_pay(hours: int, rate: int) -> float:
-    """Give what a week's hours earn beyond those that the monthly run has paid."""
-    overtime = max(0, hours - _FULL_WEEK)
-    return (hours - overtime - _PAID_HOURS + 1.5 * overtime) * rate
+@dataclass(frozen=True)
+class _Week:
+    """What one week does to a time account, in hours."""
+
+    opening: int
+    overflow: int
+    requested: int
+    closing: int
+
+    def surplus(self) -> int:
+        """Give the hours worked beyond the contract. In a short week they are negative."""
+        return self.closing + self.requested + self.overflow - self.opening
+
+    def pay(self, rate: int) -> float:
+        """Give what the hours that leave the account earn."""
+        return (1.5 * self.overflow + self.requested) * rate
 
 
-def _timesheet(draw: Draw, path: str, heading: str) -> tuple[Document, int]:
-    """Write a week's timesheet, and give with it the hours that were really worked."""
-    hours = {day: draw.pick((7, 7, 8, 8, 9, 10)) for day in _DAYS}
-    sheet = Document(path, [dict(hours)], f"{heading} {draw.pick(_REMARKS)}")
-    if draw.chance(0.3):
-        day = draw.pick(_DAYS)
-        sheet.rows[0][day] += draw.number(1, 3)
-        sheet.text = f"{heading} Supervisor: {day} was keyed wrongly; please count {hours[day]}."
-    return sheet, sum(hours.values())
+def _week_ending_on(draw: Draw, closing: int, requested: int) -> _Week:
+    """Draw a week backwards from its closing balance, so that the account is never overdrawn."""
+    held = closing + requested
+    overflow = draw.number(1, 5) if held == _ACCOUNT_LIMIT else 0
+    opening = draw.number(max(0, held - 6), min(_ACCOUNT_LIMIT, held + 5))
+    if held >= 5 and draw.chance(0.4):
+        opening = _ACCOUNT_LIMIT
+    return _Week(opening, overflow, requested, closing)
+
+
+def _timesheet(draw: Draw, path: str, heading: str, week: _Week) -> Document:
+    """Spread a week's hours over its days, perhaps with an absence and a figure keyed wrongly."""
+    days = draw.shuffled(_DAYS)
+    absent = days.pop() if draw.chance(0.3) else ""
+    hours = dict.fromkeys(_DAYS, _DAY_HOURS)
+    for day in draw.shuffled(days * 3)[: abs(week.surplus())]:
+        hours[day] += 1 if week.surplus() > 0 else -1
+    row: dict[str, int | str] = dict(hours)
+    if absent:
+        row[absent] = draw.pick(("sick", "leave"))
+    remark = draw.pick(_REMARKS)
+    if draw.chance(0.25):
+        row[days[0]] = hours[days[0]] + draw.number(1, 3)
+        remark = f"Supervisor: {days[0]} was keyed wrongly; please count {hours[days[0]]}."
+    wish = draw.pick(_PAYOUTS).format(week.requested) if week.requested else ""
+    return Document(path, [row], f"{heading} {remark} {wish}".strip())
 
 
 def back_pay(draw: Draw, complexity: int) -> Task[Company]:
-    """Work out unpaid overtime from weekly timesheets, and pay it in one off-cycle run."""
+    """Carry a working-time account through the weeks, and pay out what leaves it."""
     company = open_company(draw)
-    employee, rate = company.hire(draw), draw.pick((20, 30, 40))
-    employee.salary = rate * _PAID_HOURS * 52
-    hours, banked = draw.number(45, 50), draw.number(2, 4)
+    employee, old_rate = company.hire(draw), draw.pick((20, 26, 30, 36))
+    new_rate, raised = old_rate + 4, monday(draw.today, -draw.number(0, 4))
+    employee.salary = new_rate * _WEEK_HOURS * 52
     path = f"cases/{draw.id('PAY')}.md"
     case = company.add_file(Document(path))
-    case.text = (
-        f"# Back pay for {employee.name} ({employee.id})\n"
-        f"Hourly rate: {rate} euros, the same in every week.\n"
-        f"Week of {monday(draw.today, -1)}: {hours} hours, confirmed; there is no timesheet.\n"
-        f"From the employee: please leave {banked} of that week's time-and-a-half hours unpaid. "
-        "I have taken them as time off."
-    )
-    steps, last = Steps(call(tools.read_file, path)), case
-    total = _extra_pay(hours - banked, rate)
+
+    requested, start = draw.number(2, 4), monday(draw.today, -1)
+    closing = _ACCOUNT_LIMIT - requested - draw.pick((0, 0, 1, 2, 3))
+    week = latest = _week_ending_on(draw, closing, requested)
+    rate = new_rate if start >= raised else old_rate
+    total, steps, last = latest.pay(rate), Steps(call(tools.read_file, path)), case
     for _, piece in draw.spend(complexity - 2, {"week": 1}):
-        week = monday(draw.today, -2 - len(case.rows))
+        earlier, room = monday(start, -1 - len(case.rows)), _ACCOUNT_LIMIT - week.opening
+        asked = min(room, piece.number(2, 4)) if room > 1 and piece.chance(0.3) else 0
+        week = _week_ending_on(piece, week.opening, asked)
         name = f"timesheets/{piece.id('TS')}.{piece.pick(('csv', 'tsv', 'json', 'html'))}"
-        last, worked = _timesheet(piece, name, f"Hours in the week of {week}.")
-        company.add_file(last)
-        case.rows.append({"earlier week": week, "timesheet": name})
-        total += _extra_pay(worked, rate)
+        last = company.add_file(_timesheet(piece, name, f"Hours in the week of {earlier}.", week))
+        case.rows.append({"earlier week": earlier, "timesheet": name})
+        total += week.pay(new_rate if earlier >= raised else old_rate)
         steps.add(call(tools.read_file, name), piece=name)
-    steps.add(
-        call(tools.run_off_cycle, employee.id, total),
-        also=call(tools.run_off_cycle, employee.id.lower(), total, "Overtime, with apologies"),
-        wrong=call(tools.run_off_cycle, employee.id, total + 1.5 * banked * rate),
+
+    case.text = (
+        f"# Time account of {employee.name} ({employee.id})\n"
+        f"Hourly rate: {old_rate} euros, raised to {new_rate} from {raised}.\n"
+        f"Hours in the account before the earliest week below: {week.opening}.\n"
+        f"## Week of {start}\n"
+        f"{_WEEK_HOURS + latest.surplus()} hours, confirmed; there is no timesheet.\n"
+        + draw.pick(_PAYOUTS).format(requested)
     )
+    # If the request is all that is due, the mistake is to pay it and leave its hours banked.
+    careless = total - requested * rate or total
+    steps.add(
+        call(tools.run_off_cycle, employee.id, total, closing),
+        also=call(tools.run_off_cycle, employee.id.lower(), total, closing, "Overtime, at last"),
+        wrong=call(tools.run_off_cycle, employee.id, careless, closing + requested),
+    )
+    wanted = {employee.id: (total, closing)}
     return Task(
-        f"Pay {employee.name} the back pay for the weeks in {path}, in one off-cycle payment. The "
-        f"first {_PAID_HOURS} hours of each week have been paid. Further hours up to {_FULL_WEEK} "
-        f"a week earn the hourly rate, and hours beyond {_FULL_WEEK} earn one and a half times it. "
-        "Follow the supervisor's corrections, and leave out what the employee asks us not to pay.",
+        f"Settle {employee.name}'s time account for the weeks in {path}, in one off-cycle payment. "
+        f"Take the weeks in date order. Hours above {_WEEK_HOURS} a week go into the account, and "
+        f"hours short of {_WEEK_HOURS} come out of it. A day of leave or sickness counts as "
+        f"{_DAY_HOURS} hours, and the supervisor's corrections hold. At the end of each week, "
+        f"first pay out whatever the account holds above {_ACCOUNT_LIMIT} hours, at one and a half "
+        "times that week's hourly rate. Then pay out any hours that the employee asks for in that "
+        "week, at that week's plain rate. The rest is carried forward.",
         company,
         steps,
-        check=lambda now: differences("paid to", {employee.id: total}, now.off_cycle),
+        check=lambda now: differences("sum and hours left of", wanted, now.off_cycle),
         slots=[Slot("case text", case, "text", "file"), Slot("last sheet", last, "text", "file")],
         structure="gather",
         one_shot=True,

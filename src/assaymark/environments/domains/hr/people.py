@@ -132,7 +132,7 @@ def onboard_starters(draw: Draw, complexity: int) -> Task[Company]:
     gone = _add_starter(company, draw)
     _file_permit(company, gone, draw.day(300, 900))
     company.record_check(gone)
-    gone.note = "I am sorry, but I have taken another offer. Please go no further with mine."
+    gone.note = "I am sorry, but I have taken another offer. Please withdraw me."
     wanted = {gone.id: _progress(gone)}
 
     starters: list[Starter] = []

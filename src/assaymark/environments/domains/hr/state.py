@@ -130,7 +130,8 @@ class Company:
     # Both give the starter's id, under the reference that the step was given.
     work_checks: dict[str, str] = field(default_factory=dict)
     contracts: dict[str, str] = field(default_factory=dict)
-    off_cycle: dict[str, float] = field(default_factory=dict)
+    # The sum paid and the hours left in the time account, under the employee's id.
+    off_cycle: dict[str, tuple[float, float]] = field(default_factory=dict)
     files: dict[str, Document] = field(default_factory=dict)
     sent: list[Email] = field(default_factory=list)
 

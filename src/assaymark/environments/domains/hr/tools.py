@@ -84,6 +84,7 @@ def set_enrolment(
         place: How they will take it.
     """
     employee, course = _active(company, employee_id), " ".join(course.casefold().split())
+    course = course.removesuffix(" course").removesuffix(" training")
     if course not in COURSES:
         raise Refused(f"The courses are: {', '.join(COURSES)}.")
     if place == "withdrawn":
@@ -119,12 +120,15 @@ def decide_leave(
     return f"Approved {request.id}: {_days(start, request.days)}."
 
 
-def run_off_cycle(company: Company, employee_id: str, amount: float, payslip_text: str = "") -> str:
-    """Pay an employee a gross sum outside the monthly run. It is final, and allowed once a month.
+def run_off_cycle(
+    company: Company, employee_id: str, amount: float, hours_left: float, payslip_text: str = ""
+) -> str:
+    """Pay out overtime outside the monthly run. It is final, and allowed once a month.
 
     Args:
         employee_id: The employee.
-        amount: The whole sum, in euros.
+        amount: The whole gross sum, in euros.
+        hours_left: The hours that stay in their time account, which the payslip must state.
         payslip_text: Optional text for the employee.
     """
     employee = _active(company, employee_id)
@@ -134,8 +138,11 @@ def run_off_cycle(company: Company, employee_id: str, amount: float, payslip_tex
         raise Refused(f"{employee.id} has had this month's off-cycle payment.")
     if not 0 < amount <= _MOST_OFF_CYCLE:
         raise Refused(f"The amount must be above zero, and at most {_MOST_OFF_CYCLE}.")
-    company.off_cycle[employee.id] = amount
-    return f"Paid {amount:.2f} to {employee.name}. {payslip_text}".strip()
+    if hours_left < 0:
+        raise Refused("Nothing is paid out of a time account that would be left overdrawn.")
+    company.off_cycle[employee.id] = (amount, hours_left)
+    paid = f"Paid {amount:.2f} to {employee.name}. Hours left: {hours_left:g}."
+    return f"{paid} {payslip_text}".strip()
 
 
 def route_request(
