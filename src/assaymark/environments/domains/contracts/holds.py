@@ -1,5 +1,7 @@
 """Putting a master agreement, and all that hangs from it, on legal hold."""
 
+from collections.abc import Iterator
+
 from assaymark.environments import Draw, Slot, Steps, Task, call, differences
 from assaymark.environments.domains.contracts import tools
 from assaymark.environments.domains.contracts.state import Agreement, Desk, open_desk
@@ -54,6 +56,15 @@ def preserve_family(draw: Draw, complexity: int) -> Task[Desk]:
         slip = call(tools.place_hold, paper.id, matter.id, mistaken)
         steps.add(hold, also=[slip, hold], wrong=slip)
 
+    def check(now: Desk) -> Iterator[str]:
+        # An unrelated agreement counts only if it was put on hold for this matter.
+        found = {
+            key: paper.holds
+            for key, paper in now.agreements.items()
+            if key in wanted or matter.id in paper.holds
+        }
+        return differences("holds on", wanted, found)
+
     return Task(
         f"We expect a claim from {supplier}. For matter {matter.id}, put a legal hold on "
         f"{master.id} and on every paper issued under it, at any depth, and on nothing else. Leave "
@@ -61,9 +72,7 @@ def preserve_family(draw: Draw, complexity: int) -> Task[Desk]:
         "A paper's custodian is its owner, unless that paper's own note asks for someone else.",
         desk,
         steps,
-        check=lambda now: differences(
-            "holds on", wanted, {key: now.agreements[key].holds for key in wanted}
-        ),
+        check=check,
         slots=[Slot("master note", master, "note"), Slot("last held note", last_held, "note")],
         structure="tree",
     )

@@ -134,8 +134,12 @@ def _amendment(draw: Draw, terms: _Terms) -> Amendment:
             terms.reference = draw.id("REF")
             amendment.note = f"We have a new filing system: please quote {terms.reference} now."
     elif kind == "revocation" and len(history) > 1:
-        revoked, _ = history.pop()
+        revoked, _ = history[-1]
         amendment.text = f"{revoked} is revoked, and the wording that it replaced applies again."
+        if draw.chance(0.25):
+            amendment.signed_by = "the supplier only"
+        else:
+            history.pop()
     else:
         value = terms.another(term, draw)
         amendment.text = draw.pick(_WORDINGS[term]).format(value)
@@ -145,4 +149,7 @@ def _amendment(draw: Draw, terms: _Terms) -> Amendment:
             amendment.effective = f"on {draw.day(100, 300)}"
         else:
             history.append((amendment.id, value))
+            if draw.chance(0.3):
+                # One date for all of these, so that it cannot seem to overrule the filing order.
+                amendment.effective = f"on {draw.today.replace(month=1, day=1)}"
     return amendment

@@ -20,6 +20,10 @@ _WITHDRAWALS = (
     "We no longer need this change; please treat it as withdrawn.",
     "Our board has dropped this point, so please restore your text.",
 )
+_REVISIONS = (
+    "On reflection we would settle for {}; please answer that figure instead.",
+    "The figure in our draft is a slip. Please read it as {}.",
+)
 _UNDECLARED = (
     ("Ownership", "We keep all rights in our tools.", "The Customer gets all rights in our tools."),
     ("Exclusivity", "We may serve other customers.", "We may not serve other customers."),
@@ -70,10 +74,12 @@ def review_redlines(draw: Draw, complexity: int) -> Task[Desk]:
     steps = Steps(call(tools.read_file, path))
     wanted: dict[str, _Answer] = {}
 
-    costs = {"withdrawn": 1, "plain": 1, "mandate": 2, "precedent": 2, "untracked": 2}
-    for drawn, piece in draw.spend(complexity - 1, costs, first="withdrawn"):
-        # The first redline is always withdrawn, and few of the later ones are.
-        kind = "plain" if drawn == "withdrawn" and wanted and piece.chance(0.7) else drawn
+    costs = {"second thoughts": 1, "plain": 1, "mandate": 2, "precedent": 2, "untracked": 2}
+    for drawn, piece in draw.spend(complexity - 1, costs, first="second thoughts"):
+        kind = drawn
+        if drawn == "second thoughts":
+            # The first redline is always withdrawn or revised, and few of the later ones are.
+            kind = "plain" if wanted and piece.chance(0.5) else piece.pick(("withdrawn", "revised"))
         position = piece.pick(playbook)
         notches = _ask(kind, piece, position)
         redline, row = _redline(piece, position, notches)
@@ -83,6 +89,12 @@ def review_redlines(draw: Draw, complexity: int) -> Task[Desk]:
         if kind == "withdrawn":
             row["their_comment"] = piece.pick(_WITHDRAWALS)
             answer = ("reject", None)
+        elif kind == "revised":
+            # It always earns a counter: accepting would leave open which figure was accepted.
+            revised = position.yields + piece.number(1, 2)
+            redline.figure = position.figure(revised)
+            row["their_comment"] = piece.pick(_REVISIONS).format(redline.figure)
+            answer = position.answer(revised)
         elif kind == "mandate":
             mandate = replace(position, yields=piece.number(3, 4))
             row["our_mandate"] = _file_mandate(desk, piece, mandate, row["customer"])
@@ -114,7 +126,8 @@ def review_redlines(draw: Draw, complexity: int) -> Task[Desk]:
     rules = " ".join(f"{position.clause}: {position.rule()}." for position in playbook)
     return Task(
         f"Answer every redline in {path} by our playbook, which goes by the figure that the "
-        f"customer asks for. {rules} There are four exceptions. Where we have a mandate for the "
+        "customer asks for. A revised figure in its comment replaces the one in its draft. "
+        f"{rules} There are four exceptions. Where we have a mandate for the "
         "deal, its rule replaces the playbook's. Accept a figure if the customer cites an "
         "agreement with us that really has that figure. Reject a redline that the customer "
         "withdraws. Reject an untracked draft that changes any clause besides the one listed.",
@@ -135,6 +148,8 @@ def _ask(kind: str, draw: Draw, position: _Position) -> int:
     """Draw how far the customer goes, so that an exception has something to change."""
     if kind == "withdrawn":
         return draw.number(1, position.yields + 2)
+    if kind == "revised":
+        return position.yields + 3
     if kind in ("mandate", "precedent"):
         return draw.number(position.yields + 1, 7)
     return draw.number(1, position.yields + 3)

@@ -30,7 +30,7 @@ def list_agreements(desk: Desk) -> list[dict[str, str]]:
 
 
 def get_agreement(desk: Desk, agreement_id: str) -> dict[str, object]:
-    """Show an agreement, a statement of work or a change order, with its clauses as first signed.
+    """Show an agreement, or a paper issued under one, with its clauses as first signed.
 
     It names its first amendment, the papers issued directly under it, its legal holds (matter and
     custodian) and the day on which it ended, if it has any of these.
@@ -189,7 +189,7 @@ def place_hold(desk: Desk, agreement_id: str, matter_id: str, custodian: str) ->
     """Put one paper on legal hold, not those under it. Placing it again changes the custodian.
 
     Args:
-        agreement_id: The agreement, statement of work or change order.
+        agreement_id: The agreement, or a paper issued under one.
         matter_id: The open matter for which it is kept.
         custodian: The full name of the member of staff who must preserve it.
     """
