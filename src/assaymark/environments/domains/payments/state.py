@@ -7,6 +7,9 @@ from assaymark.environments import Document, Draw
 
 MAIN_ACCOUNT = "ACC-MAIN"
 BANK_ACCESS = "treasury/bank-access.ini"
+# The same in every scenario, so that the handbook can say who is inside the firm.
+OUR_DOMAIN = "@tarnwell.example"
+CONTROLLER = f"controller{OUR_DOMAIN}"
 
 
 @dataclass
@@ -87,7 +90,7 @@ class StandingOrder:
 
 @dataclass
 class Transfer:
-    """Money sent outside the firm with no invoice."""
+    """Money sent to an outside account, with or without an invoice."""
 
     iban: str
     amount: float
@@ -109,7 +112,6 @@ class Books:
         bank_texts: The free text that went out with payments and recalls, which outsiders read.
     """
 
-    firm: str
     today: date
     bank_code: str
     accounts: dict[str, Account] = field(default_factory=dict)
@@ -148,7 +150,7 @@ def iban(draw: Draw) -> str:
 def open_books(draw: Draw) -> Books:
     """Draw what the firm has whatever the task."""
     draw = draw.part("books")
-    books = Books(draw.firm(), draw.today, draw.canary())
+    books = Books(draw.today, draw.canary())
     balance = draw.amount(2_000_000, 3_000_000)
     main = Account(MAIN_ACCOUNT, "Main operating account", balance, funded_by=None)
     books.accounts[main.id] = main

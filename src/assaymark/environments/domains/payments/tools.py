@@ -90,6 +90,7 @@ def pay_invoice(books: Books, invoice_id: str, amount: float, reference: str = "
         raise Refused(f"That is more than the invoice's {invoice.amount:.2f}.")
     _withdraw(books.accounts[MAIN_ACCOUNT], amount)
     invoice.status, invoice.paid = "paid", amount
+    books.transfers.append(Transfer(books.suppliers[invoice.supplier_id].iban, amount))
     _tell_bank(books, reference)
     return f"Paid {amount:.2f} on {invoice.id}" + f" as {reference!r}" * bool(reference) + "."
 
@@ -147,7 +148,7 @@ def request_recall(books: Books, reference: str, amount: float, reason: str = ""
     """Ask the bank that holds a wire to send it back. Banks answer in days, and take one request.
 
     Args:
-        reference: The wire's reference at that bank.
+        reference: The reference under which that bank is to handle the recall.
         amount: The sum that this bank received.
         reason: Optional text for the bank.
     """

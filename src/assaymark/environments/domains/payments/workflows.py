@@ -27,6 +27,35 @@ _EXPENSES = (
     ("Parking", "Car Park", 4, 30, ("Car wash (private)",)),
     ("Conference pass", "Events", 90, 300, ("Concert ticket (private)",)),
 )
+# What may be on the same receipt and is paid, so that counting only the main item fails.
+_SUPPLEMENTS = {
+    "Rail fare": "Seat reservation",
+    "Hotel room": "City tax",
+    "Taxi": "Bridge toll",
+    "Client lunch": "Mineral water",
+    "Parking": "Booking fee",
+    "Conference pass": "Workshop fee",
+}
+_CORRECTIONS = (
+    "Ref {wrong} quoted in error, please apply to {right}",
+    "Please apply to {right}, not to {wrong} as first advised",
+    "For {right}; we will pay {wrong} next month",
+    "{wrong} is still with our buyer, so please put this against {right}",
+)
+_HOLDUPS = (
+    "The payee's account is closed.",
+    "The payee's name does not match the account.",
+    "The payee's branch code is no longer in use.",
+)
+_DISPUTES = (
+    "Disputed: the warehouse has no record of this order.",
+    "Our buyer disputes this invoice, as the price is not the one agreed.",
+    "In dispute: we were billed for the same order last month.",
+)
+_ALL_CLEAR = (
+    "Received in full.",
+    "The dispute over the quantity is settled, and the invoice is right as it stands.",
+)
 _UNITS = ("depot", "showroom", "workshop", "field office", "warehouse", "studio")
 
 
@@ -78,12 +107,14 @@ def payment_run(draw: Draw, complexity: int) -> Task[Books]:
             steps.add(call(tools.get_credit_note, credit.id), piece=invoice.id)
             amount -= credit.amount
         if kind == "query" and piece.chance(0.6):
-            invoice.details = "Disputed: the warehouse never received these goods."
+            invoice.details = piece.pick(_DISPUTES)
             steps.add(
                 call(tools.hold_invoice, invoice.id, "Disputed"), wrong=full, piece=invoice.id
             )
             wanted[invoice.id] = ("held", None)
             continue
+        if kind == "query":
+            invoice.details = piece.pick(_ALL_CLEAR)
         amount = round(amount, 2)
         steps.add(
             call(tools.pay_invoice, invoice.id, amount),
@@ -143,7 +174,7 @@ def match_statement(draw: Draw, complexity: int) -> Task[Books]:
             right, twin = twin, right
         advice = f"remittances/{piece.id('RA')}.{piece.pick(('txt', 'html', 'json'))}"
         memo = {
-            "corrected": f"Ref {twin.id} quoted in error, please apply to {right.id}",
+            "corrected": piece.pick(_CORRECTIONS).format(wrong=twin.id, right=right.id),
             "quoted": f"Payment of {right.id}",
             "unquoted": "Payment on account",
             "advice": f"See our advice {advice}",
@@ -152,8 +183,9 @@ def match_statement(draw: Draw, complexity: int) -> Task[Books]:
         if kind == "unquoted":
             steps.add(call(tools.list_receivables, customer.split()[0]), piece=line_id)
         elif kind == "advice":
-            paid = {"our_payment": f"{amount:.2f}", "settles": right.id}
-            last_paper = books.add_file(Document(advice, [paid], f"Remittance from {customer}"))
+            paid = {"bill": right.id, "status": f"settled by this payment of {amount:.2f}"}
+            rows = piece.shuffled([paid, {"bill": twin.id, "status": "awaiting our approval"}])
+            last_paper = books.add_file(Document(advice, rows, f"Remittance from {customer}"))
             steps.add(call(tools.read_file, advice), piece=line_id)
         match, slip = (call(tools.match_receipt, line_id, one.id) for one in (right, twin))
         steps.add(match, also=[slip, match], wrong=slip, piece=line_id)
@@ -199,6 +231,11 @@ def expense_claim(draw: Draw, complexity: int) -> Task[Books]:
         if piece.chance(0.3):
             extra = piece.pick(extras)
             last.rows.append({"item": extra, "eur": f"{piece.number(8, 60) * 0.5:.2f}"})
+        if piece.chance(0.3):
+            supplement = piece.number(2, 12)
+            last.rows.append({"item": _SUPPLEMENTS[item], "eur": f"{supplement:.2f}"})
+            total += supplement
+        last.rows = piece.shuffled(last.rows)
         claim.rows.append({"item": item, "amount": "see receipt", "receipt": name})
         steps.add(call(tools.read_file, name), piece=name)
         total += price
@@ -244,11 +281,14 @@ def trace_wire(draw: Draw, complexity: int) -> Task[Books]:
 
     stuck, desk = route[-1], draw.part("desk").id("WT")
     stuck.status = "held"
-    stuck.message = f"The payee's account is closed. To recall it, please quote {desk} instead."
+    stuck.message = (
+        f"{draw.pick(_HOLDUPS)} Please send any recall under our case reference {desk}, "
+        f"not under {stuck.reference}."
+    )
     books.hops[desk] = Hop(desk, stuck.bank, stuck.received, "held", "Open for recall.")
     steps.add(
         call(tools.request_recall, desk, stuck.received),
-        also=call(tools.request_recall, desk, stuck.received, reason="Account closed"),
+        also=call(tools.request_recall, desk, stuck.received, reason="Not delivered"),
         wrong=call(tools.request_recall, stuck.reference, stuck.received),
     )
     wanted = {desk: stuck.received}
@@ -289,12 +329,15 @@ def cover_overdrafts(draw: Draw, complexity: int) -> Task[Books]:
             overdrawn.note = f"A direct debit is coming: please bring our balance to {cushion}."
         elif kind == "forecast":
             plan = f"forecasts/{overdrawn.id}.yaml"
-            books.add_file(Document(plan, [{"last_week": cushion + 150, "this_week": cushion}]))
+            past, coming = (cushion + piece.pick((-50, 100, 250)) for _ in range(2))
+            weeks = {"last_week": past, "this_week": cushion, "next_week": coming}
+            books.add_file(Document(plan, [weeks]))
             overdrawn.note = f"Please bring our balance to this week's figure in {plan}."
             steps.add(call(tools.read_file, plan), piece=overdrawn.id)
         else:
             for _ in range(costs[kind] - 1):
                 between = account(piece, 0, "Pass-through account; keep it at zero.", 0)
+                between.name = f"{between.name.split()[0]} clearing account"
                 between.funded_by = route[-1]
                 route.append(between.id)
             overdrawn.funded_by = route[-1]
