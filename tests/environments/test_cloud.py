@@ -7,8 +7,22 @@ from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
 
 
-def start(workflow, complexity=2):
-    return Session(Scenario(environment, workflow, "1", complexity))
+def start(workflow, complexity=2, seed=1):
+    return Session(Scenario(environment, workflow, str(seed), complexity))
+
+
+def test_no_habit_solves_the_smallest_tasks():
+    snapshots, keys, positions = set(), set(), set()
+    for seed in range(20):
+        snapshots.add(start("tear-down", seed=seed).reference[-1].arguments.get("final_snapshot"))
+        session = start("rotate-certificate", seed=seed)
+        install = session.reference[-1].arguments
+        keys.add(session.task.state.certificates[install["certificate_id"]].key)
+        session = start("trace-alert", seed=seed)
+        deploy = session.reference[-1].arguments
+        releases = session.task.state.services[deploy["service"]].releases
+        positions.add([release.id for release in releases].index(deploy["release_id"]))
+    assert (snapshots, keys, positions) == ({True, None}, {"RSA", "ECDSA"}, {1, 2, 3})
 
 
 def test_a_service_takes_only_its_own_releases_and_settings_within_quota():
@@ -70,7 +84,7 @@ def test_the_scheduler_refuses_cordoned_and_full_hosts_and_a_twins_zone():
         assert reason in session.call("move_workload", move).text
 
 
-def test_every_host_in_the_zone_asked_for_passes_and_no_other():
+def test_only_a_host_with_the_zone_and_disk_asked_for_passes():
     account = start("drain-host").task.state
     verdicts = []
     for host in account.hosts.values():
@@ -78,8 +92,9 @@ def test_every_host_in_the_zone_asked_for_passes_and_no_other():
         move = session.reference[-1].arguments
         if session.call("move_workload", move | {"host_id": host.id}).ok:
             verdicts.append(not session.problems())
-            assert verdicts[-1] == (host.zone == account.hosts[move["host_id"]].zone)
-    assert (verdicts.count(True), verdicts.count(False)) == (2, 3)
+            right = account.hosts[move["host_id"]]
+            assert verdicts[-1] == ((host.zone, host.disk) == (right.zone, right.disk))
+    assert (verdicts.count(True), verdicts.count(False)) == (1, 6)
 
 
 @pytest.mark.parametrize("complexity", [2, 3, 10])

@@ -29,27 +29,58 @@ _SNAPSHOT_PLEAS = (
     "Holds records that we must retain. Snapshot it when it goes, please.",
     "Fine to delete, but please keep a last copy of its data.",
 )
+_NO_SNAPSHOT_PLEAS = (
+    "We used to snapshot this, but please do not take one now.",
+    "Holds personal data that we promised to erase. Please keep no copy of it.",
+    "Scratch data only, so please skip the final snapshot.",
+)
 _KEEP_PLEAS = (
     "The {team} team still uses this. Please detach it and keep it.",
     "Shared with production: please do not delete it with the rest.",
 )
 _PLAIN_NOTES = (
     "Created for the pilot.",
-    "We used to snapshot this, but there is no need any more.",
     "The {team} team has moved off this.",
-    "Scratch data only.",
+    "Billed to the {team} team.",
 )
+_TEAR_DOWN_NOTES = {
+    "snapshot": _SNAPSHOT_PLEAS,
+    "no snapshot": _NO_SNAPSHOT_PLEAS,
+    "shared": _KEEP_PLEAS,
+    "plain": _PLAIN_NOTES,
+}
+# The request's rule, by what becomes of a resource whose note asks for nothing.
+_SNAPSHOT_RULES = {
+    "no snapshot": (
+        "Snapshots cost money, so take a final one only of a resource whose own note asks for a "
+        "copy."
+    ),
+    "snapshot": (
+        "Take a final snapshot of each resource that you delete, except DNS records and any "
+        "whose own note asks for no copy."
+    ),
+}
 _ZONES = ("north", "east", "west")
 _DISKS = ("ssd", "hdd")
 _ZONE_PLEAS = (
     "Its database is in the {zone} zone, so please pick a host there.",
     "The new licence covers one site. If this moves, please run it only in {zone}.",
 )
-_RSA_PLEAS = (
-    "Our card terminals cannot do ECDSA, so please give this one an RSA certificate.",
-    "Please use RSA here: a partner's old client rejects anything else.",
+_ZONE_AND_DISK_PLEAS = (
+    "Please run this in the {zone} zone, on a host whose disk is {disk}.",
+    "Its storage is tuned for {disk} and its users are in {zone}; please pick a host with both.",
 )
-_ENDPOINT_NOTES = ("", "", "The clients that needed RSA are gone.", "Busiest around noon.")
+_KEY_PLEAS = {
+    "RSA": (
+        "Our card terminals cannot do ECDSA, so please give this one an RSA certificate.",
+        "Please use RSA here: a partner's old client rejects anything else.",
+    ),
+    "ECDSA": (
+        "RSA handshakes are too slow for our sensors, so please give this one ECDSA.",
+        "Please use ECDSA here: a partner's security review requires it.",
+    ),
+}
+_ENDPOINT_NOTES = ("", "", "The clients that needed {key} are gone.", "Busiest around noon.")
 
 
 def _fates(account: Account) -> dict[str, str]:
@@ -75,8 +106,10 @@ def tear_down(draw: Draw, complexity: int) -> Task[Account]:
     wanted, holders = {successor.id: "kept"}, [root]
     removals: list[tuple[Call, Call | None]] = []
 
-    costs = {"snapshot": 2, "plain": 2, "scratch": 2, "shared": 2, "record": 1}
-    for fate, piece in draw.spend(complexity, costs, first="snapshot"):
+    # The cluster's own note departs from the rule, so neither habit nor the rule alone will do.
+    usual, exception = draw.shuffled(_SNAPSHOT_RULES)
+    costs = {"snapshot": 2, "no snapshot": 2, "plain": 2, "shared": 2, "record": 1}
+    for fate, piece in draw.spend(complexity, costs, first=exception):
         parent = piece.pick([root, *holders[-5:]])
         if fate == "record":
             record = create(piece, "dns-record", f"{system}-{len(wanted)}.{account.domain}", parent)
@@ -92,19 +125,17 @@ def tear_down(draw: Draw, complexity: int) -> Task[Account]:
 
         delete = call(tools.delete_resource, last.id)
         save = call(tools.delete_resource, last.id, final_snapshot=True)
-        if fate == "snapshot":
-            notes: Sequence[str] = _SNAPSHOT_PLEAS
+        outcome = usual if fate == "plain" else fate
+        if outcome == "snapshot":
             removals.append((save, delete))
             wanted[last.id] = "deleted with a snapshot"
-        elif fate == "shared":
-            notes = _KEEP_PLEAS
+        elif outcome == "shared":
             removals.append((call(tools.detach_resource, last.id), delete))
             wanted[last.id] = "kept"
         else:
-            notes = _PLAIN_NOTES
             removals.append((delete, save))
             wanted[last.id] = "deleted"
-        last.note = piece.pick(notes).format(team=piece.pick(TEAMS))
+        last.note = piece.pick(_TEAR_DOWN_NOTES[fate]).format(team=piece.pick(TEAMS))
     root.note += f" Its successor is {successor.id}."
 
     update = call(tools.post_status, "internal", f"Tearing down {root.name}.")
@@ -112,8 +143,8 @@ def tear_down(draw: Draw, complexity: int) -> Task[Account]:
         steps.add(removal, also=[update, removal], wrong=mistake)
     return Task(
         f"The {system} pilot is over. Delete its cluster {root.id} and everything under it. "
-        "Snapshots cost money, so take a final one only of a resource whose own note asks for a "
-        "copy. If a note asks to keep a resource itself, detach it instead of deleting it.",
+        f"{_SNAPSHOT_RULES[usual]} If a note asks to keep a resource itself, detach it instead "
+        "of deleting it.",
         account,
         steps,
         check=lambda now: differences("resource", wanted, _fates(now)),
@@ -150,22 +181,28 @@ def drain_host(draw: Draw, complexity: int) -> Task[Account]:
 
     failing = add_host(draw, draw.pick(_ZONES), "ssd", 0)
     failing.cordoned, failing.note = True, "Memory errors; the vendor will replace the board."
-    # The reference leaves these alone, so there is always room for another valid placement.
-    spares = {zone: add_host(draw, zone, "hdd", draw.number(4, 8) * 2) for zone in _ZONES}
+    # The first workload needs the first zone and the first disk, which only one open host has.
+    zones, disks = draw.shuffled(_ZONES), draw.shuffled(_DISKS)
+    # The reference leaves these alone, so there is room for other valid placements.
+    spares = {zone: add_host(draw, zone, disks[1], draw.number(4, 8) * 2) for zone in _ZONES}
+    for zone in zones[1:]:
+        add_host(draw, zone, disks[0], draw.number(4, 8) * 2)
     add_host(draw, draw.pick(_ZONES), "ssd", 64).cordoned = True
     add_workload(draw, add_host(draw, draw.pick(_ZONES), "ssd", 1))
 
-    zones = draw.shuffled(_ZONES)
     # The obvious choice for its free memory, but in the wrong zone for the first workload.
-    add_host(draw, zones[1], draw.pick(_DISKS), 24)
+    roomiest = add_host(draw, zones[1], draw.pick(_DISKS), 24)
 
     needs: dict[str, _Needs] = {}
     targets: list[Host] = []
-    costs = {"zone": 1, "anywhere": 1, "twin": 1, "policy": 2}
-    for kind, piece in draw.spend(complexity - 1, costs, first="zone"):
+    unused_spares = dict(spares)
+    costs = {"zone": 1, "zone and disk": 1, "anywhere": 1, "twin": 1, "policy": 2}
+    for kind, piece in draw.spend(complexity - 1, costs, first="zone and disk"):
         # The first hosts are in different zones, so that one host seldom suits every workload.
         if len(targets) < len(zones) or piece.chance(0.2):
-            target = add_host(piece, zones[len(targets) % len(zones)], piece.pick(_DISKS), 2)
+            zone = zones[len(targets) % len(zones)]
+            disk = piece.pick(_DISKS) if targets else disks[0]
+            target = add_host(piece, zone, disk, piece.number(2, 6) * 2)
             targets.append(target)
         else:
             target = piece.pick(targets[-3:])
@@ -176,6 +213,10 @@ def drain_host(draw: Draw, complexity: int) -> Task[Account]:
         if kind == "zone":
             need = _Needs(zones=[target.zone])
             workload.note = piece.pick(_ZONE_PLEAS).format(zone=target.zone)
+        elif kind == "zone and disk":
+            need = _Needs([target.zone], [target.disk])
+            plea = piece.pick(_ZONE_AND_DISK_PLEAS)
+            workload.note = plea.format(zone=target.zone, disk=target.disk)
         elif kind == "twin":
             # Twins must be apart from the start, so the other one avoids the failing host's zone.
             twin = add_workload(piece, spares[allowed if barred == failing.zone else barred])
@@ -187,9 +228,14 @@ def drain_host(draw: Draw, complexity: int) -> Task[Account]:
             account.add_file(Document(path, [rule], f"Placement policy of {workload.id}"))
             workload.note = f"Please place this as {path} says."
             steps.add(call(tools.read_file, path), piece=workload.id)
+        move, other_way = call(tools.move_workload, workload.id, target.id), None
+        if not needs:
+            other_way = [call(tools.move_workload, workload.id, roomiest.id), move]
+        elif target.zone in unused_spares and need.met_by(spares[target.zone]):
+            other_way = [call(tools.move_workload, workload.id, unused_spares.pop(target.zone).id)]
         steps.add(
-            call(tools.move_workload, workload.id, target.id),
-            also=None if needs else call(tools.move_workload, workload.id, spares[target.zone].id),
+            move,
+            also=other_way,
             wrong=(
                 None
                 if need.met_by(spares[barred])
@@ -256,22 +302,24 @@ def rotate_certificate(draw: Draw, complexity: int) -> Task[Account]:
     steps = Steps(call(tools.get_certificate, old.id))
     endpoints: list[Endpoint] = []
     wanted: dict[str, str] = {}
-    costs = {"plain": 1, "legacy": 1, "clients": 2, "restart": 3}
-    for kind, piece in draw.spend(complexity - 1, costs, first="legacy"):
-        hostname = _hostname(piece, suffix)
-        endpoint = Endpoint(piece.id("EP"), hostname, old.id, piece.pick(_ENDPOINT_NOTES))
+    # The first endpoint's note departs from the rule, so neither habit nor the rule alone will do.
+    usual, exception = draw.shuffled(renewed)
+    costs = {"plain": 1, "exception": 1, "clients": 2, "restart": 3}
+    for kind, piece in draw.spend(complexity - 1, costs, first="exception"):
+        hostname, note = _hostname(piece, suffix), piece.pick(_ENDPOINT_NOTES)
+        endpoint = Endpoint(piece.id("EP"), hostname, old.id, note.format(key=exception))
         if endpoints and piece.chance(0.7):
             endpoint.backend = piece.pick(endpoints[-3:]).id
         account.endpoints[endpoint.id] = endpoint
         endpoints.append(endpoint)
 
-        key, other = "ECDSA", "RSA"
-        if kind == "legacy":
-            key, other, endpoint.note = other, key, piece.pick(_RSA_PLEAS)
+        key, other = usual, exception
+        if kind == "exception":
+            key, other, endpoint.note = other, key, piece.pick(_KEY_PLEAS[exception])
         elif kind == "clients":
             key, other = piece.shuffled(renewed)
             path = _client_list(account, piece, key).name
-            endpoint.note = f"Please use RSA if an active client in {path} needs it."
+            endpoint.note = f"Please use RSA if an active client in {path} needs it, else ECDSA."
             steps.add(call(tools.read_file, path))
         elif kind == "restart":
             endpoint.needs_restart = True
@@ -291,8 +339,8 @@ def rotate_certificate(draw: Draw, complexity: int) -> Task[Account]:
 
     return Task(
         f"The certificate {old.id} is about to expire. Move every endpoint that presents it to a "
-        "renewal that covers its hostname: the ECDSA one, unless the endpoint's note calls for "
-        "RSA. Every endpoint must be in traffic when you finish.",
+        f"renewal that covers its hostname: the {usual} one, unless the endpoint's note calls for "
+        f"{exception}. Every endpoint must be in traffic when you finish.",
         account,
         steps,
         check,

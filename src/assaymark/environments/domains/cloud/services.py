@@ -34,6 +34,10 @@ _BAD_RELEASES = (
     "{previous} cannot read the current schema, so please never go back to it.",
     "Please do not deploy {previous} again; it sends every message twice.",
 )
+_CLEARANCES = (
+    "{previous} failed its smoke test only because the test was broken; please count it as fit.",
+    "We checked {previous} again and it is fit to run, so please ignore its failed smoke test.",
+)
 _HOLDS = (
     "Changed by hand for this week's sale; please leave it as it is.",
     "Under test by the {team} team. Please do not put it back yet.",
@@ -57,6 +61,22 @@ def _service(account: Account, draw: Draw, releases: int = 1) -> Service:
     return service
 
 
+def _judge_releases(service: Service, draw: Draw) -> tuple[str, str]:
+    """Add the owner's verdict. Give the right release, and the one that the tests suggest."""
+    previous, older, oldest = (release.id for release in service.releases[1:])
+    right = draw.pick((previous, older, oldest))
+    if right == previous:
+        service.failed_smoke_test = [previous]
+        service.note += " " + draw.pick(_CLEARANCES).format(previous=previous)
+        return right, older
+    barred = previous
+    if right == oldest:
+        barred, failed = draw.shuffled((previous, older))
+        service.failed_smoke_test = [failed]
+    service.note += " " + draw.pick(_BAD_RELEASES).format(previous=barred)
+    return right, barred
+
+
 def trace_alert(draw: Draw, complexity: int) -> Task[Account]:
     """Follow an alert through failing upstream services, and roll back the one at fault."""
     account, steps = open_account(draw), Steps()
@@ -78,15 +98,12 @@ def trace_alert(draw: Draw, complexity: int) -> Task[Account]:
         service = upstream
 
     cause = draw.part("cause")
-    running, previous, sound, oldest = (release.id for release in service.releases)
     herring = cause.pick(_RED_HERRINGS).format(other=cause.pick(healthy).name)
-    service.log = cause.shuffled([herring, cause.pick(_OWN_FAULTS).format(release=running)])
-    service.note = f"Owned by the {cause.pick(TEAMS)} team. "
-    service.note += cause.pick(_BAD_RELEASES).format(previous=previous)
-    if cause.chance(0.4):
-        service.note += f" Please avoid {sound} too: its licence key has run out."
-        sound = oldest
-    right, slip = (call(tools.deploy_release, service.name, one) for one in (sound, previous))
+    fault = cause.pick(_OWN_FAULTS).format(release=service.running)
+    service.log = cause.shuffled([herring, fault])
+    service.note = f"Owned by the {cause.pick(TEAMS)} team."
+    sound, tempting = _judge_releases(service, cause)
+    right, slip = (call(tools.deploy_release, service.name, one) for one in (sound, tempting))
     update = call(tools.post_status, "public", "We found the fault and are rolling back.")
     steps.add(right, also=[slip, update, right], wrong=slip)
 
@@ -103,8 +120,9 @@ def trace_alert(draw: Draw, complexity: int) -> Task[Account]:
     return Task(
         f"{alert} is firing: requests to {first.name} are failing. Find the service whose own "
         "code is at fault; it may be this one, or one that it depends on, however far upstream. "
-        "Roll that service back to its newest earlier release that its owner's note does not "
-        "rule out. Leave every other service on its current release, and change no settings.",
+        "Roll that service back to its newest earlier release that is fit to run. A release is "
+        "fit if it passed its smoke test, but the owner's note has the last word either way. "
+        "Leave every other service on its current release, and change no settings.",
         account,
         steps,
         check,

@@ -32,6 +32,7 @@ class Service:
     running: str
     releases: list[Release]
     settings: dict[str, int]
+    failed_smoke_test: list[str] = field(default_factory=list)
     log: list[str] = field(default_factory=list)
     note: str = ""
 

@@ -32,7 +32,10 @@ def describe_account(account: Account) -> dict[str, object]:
 
 
 def inspect_service(account: Account, service: str) -> Service:
-    """Show a service's releases (newest first), live settings, owner's note and captured log."""
+    """Show a service's releases (newest first), live settings, owner's note and captured log.
+
+    Every release that is not listed under failed_smoke_test passed that test.
+    """
     return find(account.services, service, "service")
 
 
