@@ -60,6 +60,15 @@ def test_a_stack_lands_from_the_bottom():
     assert "depends on" in session.call("merge_pull_request", top | {"method": "squash"}).text
 
 
+def test_a_regression_goes_to_its_author_in_some_scenarios_only():
+    to_author = set()
+    for seed in range(20):
+        session = Session(Scenario(environment, "trace-regression", str(seed), 2))
+        report = session.reference[-1].arguments
+        to_author.add(session.task.state.commits[report["sha"]].author == report["assignee"])
+    assert to_author == {True, False}
+
+
 def test_a_second_pin_of_one_package_fails():
     session = start("patch-advisories")
     edit = session.reference[-1].arguments

@@ -37,6 +37,10 @@ _HANDOVERS = (
     "Please assign any regression to @{heir}, who has taken this code over from @{other}.",
     "If this goes wrong, please hand it to @{heir}. Thanks to @{other} for the review.",
 )
+_CLAIMS = (
+    "Paired with @{other}. If this breaks something, please assign it to me.",
+    "@{other} reviewed this, but I know it best, so please send any regression straight to me.",
+)
 _COMMIT_BODIES = ("Applied without conflicts.", "Needed for the next release.", "Asked for by QA.")
 # In rising order of their effect on the version.
 _LABELS = ("internal", "fix", "feature", "breaking")
@@ -183,20 +187,26 @@ def trace_regression(draw: Draw, complexity: int) -> Task[Repository]:
         commit = source
 
     origin = draw.part("origin")
-    commit.author, heir, other = origin.shuffled(repo.collaborators)[:3]
-    commit.body = origin.pick(_HANDOVERS).format(heir=heir, other=other)
+    commit.author, heir, other, on_duty = origin.shuffled(repo.collaborators)[:4]
+    usual, rule, pleas = commit.author, "the commit's author", list(_HANDOVERS)
+    # Where reports go to someone else as a rule, the author can be right and the message matter.
+    if origin.chance(0.5):
+        usual, rule = on_duty, f"@{on_duty}, who is on triage duty"
+        if origin.chance(0.7):
+            heir, pleas = commit.author, list(_CLAIMS)
+    commit.body = origin.pick(pleas).format(heir=heir, other=other)
     commit.trailers = {"See-also": _commit(repo, origin, _subject(origin)).sha}
     steps.add(
         call(tools.report_regression, commit.sha, heir),
         also=call(tools.report_regression, commit.sha.upper(), f"@{heir}", "Found by bisecting."),
-        wrong=call(tools.report_regression, commit.sha, commit.author),
+        wrong=call(tools.report_regression, commit.sha, usual),
     )
     wanted = {commit.sha: heir}
     return Task(
         f"The nightly tests broke, and bisecting blames commit {first.sha}. Find the commit in "
         "which that change was first written: go back through cherry-picks, reverts of reverts "
         "and commits that a CI run copied, if there are any. Report the regression once, against "
-        "that commit. Assign it to the commit's author, unless its message asks for someone else.",
+        f"that commit. Assign it to {rule}, unless that commit's message asks for someone else.",
         repo,
         steps,
         check=lambda now: differences(
