@@ -196,7 +196,8 @@ def answer_invitations(draw: Draw, complexity: int) -> Task[Mailbox]:
             else:
                 neighbour = enter(piece, day, start + piece.pick((-HOUR, HOUR)), "accepted")
             late = Slot("last note", neighbour, "note")
-            if answer == "accepted":
+            # Drawn apart from the answer, so that an old time says nothing about the new one.
+            if piece.chance(0.5):
                 enter(piece, day, elsewhen, "accepted")
             if kind == "moved":
                 update = CalendarFile(f"{piece.id('update')}.ics", text="The new time")
