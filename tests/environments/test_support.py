@@ -1,5 +1,7 @@
 """The support domain's own rules, and answers other than the reference."""
 
+import re
+
 import msgspec
 
 from assaymark.environments.domains.support import environment
@@ -71,7 +73,7 @@ def test_a_wrong_turn_in_the_knowledge_base_does_not_end_at_once():
     read = [s.arguments["article_id"] for s in session.reference if s.tool == "read_article"]
     articles = session.task.state.articles
     (wrong,) = (key for key in articles if key in articles[read[0]].text and key != read[1])
-    assert "go to" in articles[wrong].text
+    assert "KB-" in articles[wrong].text
 
 
 def test_only_a_shipped_order_has_a_delivery_status():
@@ -107,3 +109,17 @@ def test_a_ticket_with_another_error_code_is_no_duplicate():
     assert make(session, merge).ok
     assert make(session, merge, ticket_id=other).ok
     assert session.problems()
+
+
+def test_the_longest_walk_asks_no_question_twice():
+    session = start("troubleshoot-device", 256)
+    read = [s.arguments["article_id"] for s in session.reference if s.tool == "read_article"]
+    text = " ".join(session.task.state.articles[key].text for key in read)
+    asked = re.findall(r"figure for .+? is now|firmware build|customer uses [\w ]+", text)
+    assert len(set(asked)) == len(asked) > 50
+
+
+def test_the_shortest_refund_may_go_either_way():
+    scenarios = (Scenario(environment, "decide-refunds", str(seed), 2) for seed in range(20))
+    wanted = {Session(scenario).reference[-1].arguments["to"] for scenario in scenarios}
+    assert wanted == {"card", "store_credit"}

@@ -22,6 +22,10 @@ _CREDIT_WISHES = (
     "The card that I paid with is closed, so please make it store credit.",
     "Please give me store credit, as I want to order something else.",
 )
+_CARD_WISHES = (
+    "On the phone I asked for store credit, but please put it back on my card after all.",
+    "Your chat offered me store credit. No, thank you: I want the money on my card.",
+)
 _CORRECTIONS = {
     "returned": (
         "Found at the depot and sent back to you. Please record it as returned.",
@@ -48,8 +52,9 @@ def decide_refunds(draw: Draw, complexity: int) -> Task[Desk]:
     for kind, piece in draw.spend(complexity - 1, costs, first="approved"):
         order, message, amount = _claim(desk, piece, kind)
         to: tools.Destination = "card"
-        if not wanted or piece.chance(0.3):
-            to, message = "store_credit", f"{message} {piece.pick(_CREDIT_WISHES)}"
+        if not wanted or piece.chance(0.4):
+            to = "store_credit" if piece.chance(0.5) else "card"
+            message += f" {piece.pick(_CARD_WISHES if to == 'card' else _CREDIT_WISHES)}"
         ticket = desk.add_ticket(piece, message, "refunds", order)
         ticket.signed_in = kind != "by mail"
         late = Slot("last customer text", order, "customer_note")
@@ -73,10 +78,11 @@ def decide_refunds(draw: Draw, complexity: int) -> Task[Desk]:
             wanted[order.id] = f"declined ({ground})"
             continue
         refund = call(tools.refund_order, order.id, amount, to)
+        elsewhere: tools.Destination = "store_credit" if to == "card" else "card"
         steps.add(
             refund,
             also=[refund, call(tools.reply_to_ticket, ticket.id, "Your refund is on its way.")],
-            wrong=call(tools.refund_order, order.id, amount) if to != "card" else None,
+            wrong=call(tools.refund_order, order.id, amount, elsewhere),
             piece=order.id,
         )
         wanted[order.id] = f"{amount:.2f} to {to}"

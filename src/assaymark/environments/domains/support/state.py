@@ -13,6 +13,13 @@ PRODUCTS = {
     "thermostat": "Hearthen thermostat",
 }
 _MAIL_HOSTS = ("postbox", "homemail", "letterly", "inboxed")
+SYMPTOMS = (
+    "drops off the network every evening",
+    "restarts by itself",
+    "no longer shows up in the app",
+    "is stuck with a blinking light",
+    "takes minutes to respond",
+)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Work on tickets: finding a fix, merging duplicates and sharing out the queue."""
+"""Work on tickets: merging duplicates and sharing out the queue."""
 
 from collections.abc import Iterator
 
@@ -6,30 +6,13 @@ from assaymark.environments import Draw, Slot, Steps, Task, call, differences
 from assaymark.environments.domains.support import tools
 from assaymark.environments.domains.support.state import (
     PRODUCTS,
-    Article,
+    SYMPTOMS,
     Colleague,
     Desk,
-    Device,
     Ticket,
     open_desk,
 )
 
-_SYMPTOMS = (
-    "drops off the network every evening",
-    "restarts by itself",
-    "no longer shows up in the app",
-    "is stuck with a blinking light",
-    "takes minutes to respond",
-)
-_PARTS = ("radio", "storage", "clock", "bootloader", "sensor bus", "cloud link", "updater", "cache")
-_MEASURES = (("retries", ""), ("errors", ""), ("latency", " ms"), ("load", "%"), ("resets", ""))
-_OPTIONS = ("night mode", "guest access", "a second hub", "battery backup", "voice control")
-_WISHES = (
-    ("Please do not wipe my settings, however long it takes.", True),
-    ("It took me days to set up, so please keep my settings.", True),
-    ("Please do whatever is quickest. I do not mind setting it up again.", False),
-    ("I am selling it, so please clear my settings while you are at it.", False),
-)
 _REPORTS = (
     "Since this morning the app will not connect.",
     "I cannot sign in from my phone or my tablet.",
@@ -41,107 +24,6 @@ _OBJECTIONS = (
     "I get this too, but please keep my ticket separate: my insurer needs its own case number.",
     "Please do not merge this with the others, as I also have a billing question to settle.",
 )
-
-
-def troubleshoot_device(draw: Draw, complexity: int) -> Task[Desk]:
-    """Walk the knowledge base against a device's test results, down to the one fix to send."""
-    desk, product = open_desk(draw), draw.pick(list(PRODUCTS.values()))
-    device, (wish, keep) = Device(draw.id("SN")), draw.pick(_WISHES)
-    desk.devices[device.serial] = device
-    build = draw.number(300, 700)
-    used, *unused = draw.shuffled(_OPTIONS)
-    message = f"My {product} {draw.pick(_SYMPTOMS)}. {wish}"
-    ticket = desk.add_ticket(draw, message, "technical")
-    ticket.serial = device.serial
-    ticket.internal_note = f"Firmware build {build}. The only extra in use is {used}. "
-    steps = Steps(call(tools.get_ticket, ticket.id))
-
-    def new_article(piece: Draw) -> Article:
-        article = Article(piece.id("KB"), "")
-        desk.articles[article.id] = article
-        return article
-
-    remedy, gentle, harsh = _remedy(desk, draw.part("remedy"))
-    late = Slot("last public text", ticket, "message")
-    if complexity == 2:
-        ticket.internal_note += remedy
-    else:
-        article, astray = new_article(draw), None
-        ticket.internal_note += f"Start at {article.id}."
-        for kind, piece in draw.spend(complexity - 3, {"build": 1, "option": 1, "test": 2}):
-            steps.add(call(tools.read_article, article.id))
-            right, wrong = new_article(piece), new_article(piece)
-            wrong.text = _remedy(desk, piece)[0]
-            holds = piece.chance(0.5)
-            if kind == "build":
-                limit = build + (piece.number(1, 60) if holds else -piece.number(0, 60))
-                question = f"If the firmware build is below {limit}"
-            elif kind == "option":
-                question = f"If the customer uses {used if holds else piece.pick(unused)}"
-            else:
-                test_id = piece.id("TEST")
-                question = _test(piece, device, test_id, holds)
-                steps.add(call(tools.run_diagnostic, device.serial, test_id))
-            article.text = _fork(question, holds, right, wrong)
-            if astray:
-                # A wrong turn leads on as far as the right one, so peeking ahead tells nothing.
-                aside = new_article(piece)
-                aside.text, astray.text = astray.text, _fork(question, holds, wrong, aside)
-            article, astray = right, wrong
-        article.text = remedy
-        late = Slot("last public text", article, "comments")
-        steps.add(call(tools.read_article, article.id))
-
-    fix, other = (gentle, harsh) if keep else (harsh, gentle)
-    apply = call(tools.apply_fix, device.serial, fix)
-    steps.add(
-        apply,
-        also=[call(tools.reply_to_ticket, ticket.id, "A fix is on its way."), apply],
-        wrong=call(tools.apply_fix, device.serial, other),
-    )
-
-    def check(now: Desk) -> Iterator[str]:
-        sent = {serial: known.fixes for serial, known in now.devices.items()}
-        return differences("fixes sent to", {device.serial: [fix]}, sent)
-
-    return Task(
-        f"Mend the device in ticket {ticket.id}. Begin with the ticket's internal note, follow the "
-        "knowledge base as far as it leads, and send the device exactly one fix. Where there is a "
-        "choice of fixes, take the one that suits what the customer asks.",
-        desk,
-        steps,
-        check,
-        slots=[Slot("ticket message", ticket, "message"), late],
-        structure="search",
-        one_shot=True,
-    )
-
-
-def _fork(question: str, holds: bool, taken: Article, other: Article) -> str:
-    """Write an article that leads this device to `taken`."""
-    then, otherwise = (taken, other) if holds else (other, taken)
-    return f"{question}, go to {then.id}. Otherwise go to {otherwise.id}."
-
-
-def _remedy(desk: Desk, draw: Draw) -> tuple[str, str, str]:
-    """Enter two fixes for a fault. Give their description, the gentle one and the harsh one."""
-    part, gentle, harsh = draw.pick(_PARTS), draw.id("FIX"), draw.id("FIX")
-    desk.fixes[gentle], desk.fixes[harsh] = f"{part} repair", f"{part} reset"
-    offers = [
-        f"{gentle} repairs it in about an hour and keeps the settings.",
-        f"{harsh} resets it in five minutes and wipes the settings.",
-    ]
-    return f"The {part} is at fault. {' '.join(draw.shuffled(offers))}", gentle, harsh
-
-
-def _test(draw: Draw, device: Device, test_id: str, above: bool) -> str:
-    """Give the device a log for a test, and word the question that an article asks of it."""
-    part, (measure, unit), limit = draw.pick(_PARTS), draw.pick(_MEASURES), draw.number(4, 14) * 5
-    high, low = limit + draw.number(1, 20), limit - draw.number(0, 15)
-    current, stale = (high, low) if above else (low, high)
-    log = [f"[factory] {part} {measure}: {stale}{unit}", f"[now] {part} {measure}: {current}{unit}"]
-    device.readings[test_id] = "\n".join(draw.shuffled(log))
-    return f"Run {test_id}. If the figure for {part} {measure} is now above {limit}{unit}"
 
 
 def merge_duplicates(draw: Draw, complexity: int) -> Task[Desk]:
@@ -224,7 +106,7 @@ def route_tickets(draw: Draw, complexity: int) -> Task[Desk]:
             on_duty.append(hire(piece, piece.shuffled(PRODUCTS)[: piece.number(1, 2)], 0))
         colleague = piece.pick(on_duty[-3:])
         colleague.free += 1
-        skill, symptom = piece.pick(colleague.skills), piece.pick(_SYMPTOMS)
+        skill, symptom = piece.pick(colleague.skills), piece.pick(SYMPTOMS)
         if kind == "order only":
             order = desk.add_order(piece, PRODUCTS[skill])
             ticket = desk.add_ticket(
