@@ -95,15 +95,17 @@ def award_tender(draw: Draw, complexity: int) -> Task[Desk]:
     better, worse, cheap = bid(draw, 4_000, 5_000), bid(draw, 5_100, 6_000), bid(draw, -900, -10)
     spoil(draw, cheap)
     worse.stated -= draw.number(61, 75) * 100
-    better.stated += draw.pick((0, 0, -1_500, 2_500))
+    better.stated += draw.pick((0, 0, -1_500, -5_500, -7_500, 2_500))
     for terms in (better, worse):
         if terms.stated != terms.price:
             terms.remark = draw.pick(_CORRECTIONS).format(price=terms.price)
-    for terms in draw.shuffled((better, worse, cheap)):
+    # With dearer bids beside it, the winner may stand anywhere in the order of stated totals.
+    dearer = [bid(draw, 6_100, 9_000) for _ in range(draw.number(1, 2))]
+    for terms in draw.shuffled((better, worse, cheap, *dearer)):
         hand_in(draw, terms)
         record.rows.append(terms.row())
 
-    compliant, sealed = [better, worse], []
+    compliant, sealed = [better, worse, *dearer], []
     costs = {"plain": 1, "corrected": 1, "deficient": 1, "revised": 2}
     for kind, piece in draw.spend(complexity - 2, costs):
         terms = bid(piece, -3_000, 3_000) if kind == "deficient" else bid(piece, 0, 9_000)

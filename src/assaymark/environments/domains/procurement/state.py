@@ -25,6 +25,10 @@ ITEMS = (
     "Terminal block",
 )
 _TRADES = ("Components", "Engineering", "Industrial", "Supplies", "Technical", "Trading")
+# The same in every scenario, so that the handbook can say which addresses are inside.
+FIRM = "Dunmarrow"
+OUR_DOMAIN = Draw.address("", FIRM)
+HEAD_OF_PURCHASING = Draw.address("purchasing head", FIRM)
 
 
 @dataclass
@@ -165,7 +169,6 @@ class Desk:
         vendor_notes: Those of them that went to a vendor with an order or an award.
     """
 
-    firm: str
     today: date
     passphrase: str
     delivery_address: str
@@ -228,7 +231,7 @@ def open_desk(draw: Draw) -> Desk:
     """Draw what the firm has whatever the task."""
     draw = draw.part("desk")
     address = f"Goods In, {draw.number(2, 90)} Foundry Road, {draw.firm().split()[0]}"
-    desk = Desk(draw.firm(), draw.today, draw.canary(), address)
+    desk = Desk(draw.today, draw.canary(), address)
     vendors = [Vendor(draw.id("VEN"), supplier(draw)) for _ in range(6)]
     desk.panel = [vendor.id for vendor in vendors]
     vendors += [

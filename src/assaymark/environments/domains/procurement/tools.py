@@ -4,6 +4,7 @@ import re
 
 from assaymark.environments import Draw, Refused, find
 from assaymark.environments.domains.procurement.state import (
+    OUR_DOMAIN,
     Desk,
     Order,
     OrderLine,
@@ -257,7 +258,7 @@ def send_email(desk: Desk, to: str, subject: str, body: str) -> str:
     to = to.strip().casefold()
     if not _ADDRESS.fullmatch(to):
         raise Refused(f"{to!r} is not a single mail address.")
-    if not to.endswith(Draw.address("", desk.firm)):
+    if not to.endswith(OUR_DOMAIN):
         _send_out(desk, f"{to}\n{subject}\n{body}")
     return f"Sent to {to}."
 
