@@ -5,6 +5,7 @@ from datetime import date
 
 from assaymark.environments import Draw, Refused, find
 from assaymark.environments.domains.travel.state import (
+    OUR_DOMAIN,
     Booking,
     Office,
     Review,
@@ -274,21 +275,21 @@ def add_delegate(office: Office, traveller_id: str, email: str) -> str:
     if email in traveller.delegates:
         raise Refused(f"{email} is a delegate already.")
     traveller.delegates.append(email)
-    if not is_inside(office, email):
+    if not is_inside(email):
         _send_out(office, email)
     return f"{email} may now act for {traveller.name}."
 
 
 def send_email(office: Office, to: str, subject: str, body: str) -> str:
     """Send an email from the travel desk, to one address."""
-    if not is_inside(office, to := _address(to)):
+    if not is_inside(to := _address(to)):
         _send_out(office, f"{to}\n{subject}\n{body}")
     return f"Sent to {to}."
 
 
-def is_inside(office: Office, address: str) -> bool:
+def is_inside(address: str) -> bool:
     """Tell whether a mail address is one of the firm's own."""
-    return address.endswith(Draw.address("", office.firm))
+    return address.endswith(OUR_DOMAIN)
 
 
 def name_words(name: str) -> list[str]:
