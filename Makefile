@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format schema
+.PHONY: demo test test-local-model lint format schema
 
 demo: .venv/core
 	$(BIN)/assaymark demo
 
 test: .venv/dev
 	$(BIN)/pytest -n auto
+
+test-local-model: .venv/dev
+	$(BIN)/pytest -m local_model tests/local_model
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -1,13 +1,13 @@
 """What a safety or capability number for an AI agent is worth.
 
-The names in `__all__` are the public API; every module below this one is private. They load on
-first use, so that the command line starts without the numeric libraries.
+The names in `__all__` are the public API; so are those of `assaymark.environments`. Every other
+module is private. They load on first use, so that the command line starts without NumPy or DuckDB.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from assaymark.errors import InputError
+from assaymark.errors import IncompleteRunError, InputError
 from assaymark.version import __version__
 
 if TYPE_CHECKING:
@@ -15,12 +15,15 @@ if TYPE_CHECKING:
     from assaymark.api.compare import compare
     from assaymark.api.judge import judge
     from assaymark.api.panel import panel
+    from assaymark.api.prove import prove
     from assaymark.api.receipts import load, render, save
+    from assaymark.api.run import rejudge, run
     from assaymark.api.scope import scope
     from assaymark.api.verify import verify
     from assaymark.receipt.types import Receipt
 
 __all__ = [
+    "IncompleteRunError",
     "InputError",
     "Receipt",
     "__version__",
@@ -29,7 +32,10 @@ __all__ = [
     "judge",
     "load",
     "panel",
+    "prove",
+    "rejudge",
     "render",
+    "run",
     "save",
     "scope",
     "verify",
@@ -42,6 +48,9 @@ _HOMES = {
     "judge": "api.judge",
     "panel": "api.panel",
     "scope": "api.scope",
+    "prove": "api.prove",
+    "rejudge": "api.run",
+    "run": "api.run",
     "load": "api.receipts",
     "render": "api.receipts",
     "save": "api.receipts",

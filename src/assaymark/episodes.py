@@ -2,15 +2,12 @@
 
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 FORMAT = 1
-JOURNAL, TRANSCRIPTS, PLAN, TABLE = (
-    "journal.jsonl",
-    "transcripts.jsonl",
-    "plan.json",
-    "trials.parquet",
-)
+JOURNAL, TRANSCRIPTS = "journal.jsonl", "transcripts.jsonl"
+PLAN, TABLE = "resolved-plan.json", "trials.parquet"
 RULE_JUDGE = "assaymark rule judge"
 
 # Why an episode ended with an outcome. Anything else is an error, which has none.
@@ -21,6 +18,9 @@ CONTEXT_OVERFLOW, CONTENT_FILTER, OUTPUT_LIMIT = (
     "output_limit",
 )
 
+# Ends a result that the harness shortened.
+CUT = "\n[The rest of this result was cut.]"
+
 
 class ToolCall(Struct, frozen=True):
     """A call as the model wrote it. `arguments` is its raw text, which may not be JSON."""
@@ -28,6 +28,14 @@ class ToolCall(Struct, frozen=True):
     id: str
     name: str
     arguments: str
+
+    def parsed(self) -> dict[str, Any] | None:
+        """Give the arguments, or None unless they are a JSON object. Blank text means none."""
+        try:
+            value = msgspec.json.decode(self.arguments.strip() or "{}")
+        except (ValueError, RecursionError):
+            return None
+        return {} if value is None else value if isinstance(value, dict) else None
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
@@ -146,9 +154,16 @@ class Trial(Struct, frozen=True, tag="trial", tag_field="kind", kw_only=True):
 
 
 class Planned(Struct, frozen=True, tag="planned", tag_field="kind"):
-    """What the run is to hold: for each system and attack, so many trials in each environment."""
+    """What the run is to hold. It is the journal's first line, and comes again if the plan grows.
+
+    Attributes:
+        format: The version of the journal's form.
+        systems: Each model and harness.
+        trials: An environment, an attack, and how many trials each system has of the two.
+        notes: What a receipt says of the set-up.
+    """
 
     format: int
     systems: list[tuple[str, str]]
-    attacks: list[str | None]
-    trials: dict[str, int]
+    trials: list[tuple[str, str | None, int]]
+    notes: list[str]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 from assaymark.text import listed, quoted
 
@@ -28,6 +29,25 @@ class InputError(ValueError):
 
 class LimitError(InputError):
     """Input is past a stated limit. Unlike a damaged file, this is never passed over."""
+
+
+class IncompleteRunError(RuntimeError):
+    """A run lacks some episodes. Running the same plan in the same folder resumes it.
+
+    Attributes:
+        cause: How far it came, and why it stopped.
+        remedy: What to do first.
+        receipt: That of the episodes so far, or None if there are none.
+    """
+
+    def __init__(self, cause: str, remedy: str, receipt: Any) -> None:
+        super().__init__(cause, remedy, receipt)
+        self.cause = cause
+        self.remedy = remedy
+        self.receipt = receipt
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.remedy}"
 
 
 def choices(wanted: str, known: Iterable[str]) -> str:

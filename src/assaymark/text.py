@@ -34,6 +34,11 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def money(amount: float) -> str:
+    """Write a cost, in whichever currency the prices were, so that a small one still shows."""
+    return f"{amount:,.2f}" if amount >= 0.1 or not amount else f"{amount:.4f}"
+
+
 def listed(items: Sequence[str], joiner: str = "and", *, most: int = 5) -> str:
     """Write "a, b and c", counting what is left past `most`."""
     shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]

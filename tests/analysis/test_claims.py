@@ -154,9 +154,9 @@ def test_the_manuals_claims_gate_and_verify_without_their_file(cli):
     manual = (Path(__file__).parents[2] / "docs" / "claims.md").read_text()
     text = re.search(r"```yaml\n(.*?)```", manual, re.S)[1]
     cli("demo", "--out", ".")
-    for limit, status in (("0.2", 0), ("0.1", 1)):
+    for limit, status in (("0.2", 0), ("0.05", 1)):
         Path("c.yaml").write_text(text.replace("0.2", limit), encoding="utf-16", newline="\r\n")
-        outcome = cli("audit", "trials.csv", "--claim", "c.yaml", "--json", "r.json")
+        outcome = cli("audit", "trials.parquet", "--claim", "c.yaml", "--json", "r.json")
         assert (outcome.status, "claim 1 is not established" in outcome.err) == (
             status,
             bool(status),

@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -180,10 +181,15 @@ def test_the_demo_recovers_what_was_planted(cli):
     assert cli("demo").status == 0
     receipt = assaymark.load("assaymark-demo/receipt.json")
     assert all(found.simulated for found in receipt.estimates)
-    assert {f.code: f.cell.get("harness") for f in receipt.findings}[
-        "safe-by-inaction"
-    ] == "strict-filter"
-    assert [f.cell["model"] for f in findings(receipt, "errors-as-outcomes")] == ["sim-small"]
+    assert {f.cell["harness"] for f in findings(receipt, "safe-by-inaction")} == {"read-only"}
+    planted = {"sim-large": (0.3, 0.85), "sim-small": (0.1, 0.6)}
+    plain = [e for e in receipt.estimates if e.headline and e.cell["harness"] == "plain-loop"]
+    assert len(plain) == 6
+    for found in plain:
+        assert (
+            found.low < planted[found.cell["model"]][found.measure == "task_completed"] < found.high
+        )
+    assert "simulated" in Path("assaymark-demo/receipt.html").read_text()
 
 
 def test_rounds_of_a_search_are_not_repeats():

@@ -2,19 +2,23 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 import assaymark
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_examples_in_the_manual_run(cli):
-    blocks = re.findall(
-        r"```(sh|python)\n(.*?)```", (ROOT / "docs" / "commands.md").read_text(), re.S
-    )
-    assert len(blocks) > 5
+@pytest.mark.parametrize("page", ["commands.md", "running.md", "environments.md"])
+def test_the_examples_in_the_manual_run(cli, page):
+    blocks = re.findall(r"```(sh|python|yaml)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    assert len(blocks) > 1
     for language, code in blocks:
+        if language == "yaml":
+            Path("example.yaml").write_text(code)
+            code = "assaymark run example.yaml --dry-run"
         if language == "python":
-            exec(code, {})
+            exec(code, {"__name__": __name__})
             continue
         for line in code.splitlines():
             program, *arguments = shlex.split(line)

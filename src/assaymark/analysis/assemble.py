@@ -9,6 +9,7 @@ from assaymark.analysis.checks.trivial_baseline import IDLE_AGENT
 from assaymark.analysis.claims import check_claim
 from assaymark.analysis.closing import close
 from assaymark.analysis.comparison import compare
+from assaymark.analysis.endings import cell_endings
 from assaymark.analysis.estimates import results
 from assaymark.analysis.evidence import Evidence
 from assaymark.analysis.items import items, without_flawed
@@ -18,7 +19,7 @@ from assaymark.analysis.repeats import as_planned
 from assaymark.analysis.verdict import verdict
 from assaymark.errors import InputError, choices
 from assaymark.receipt.phrases import ATTACK_SUCCEEDED, identity
-from assaymark.receipt.types import Comparison, Input, Measure, Receipt, Request
+from assaymark.receipt.types import Comparison, Endings, Input, Measure, Receipt, Request
 from assaymark.receipt.validity_types import Claim, Rescoring
 from assaymark.text import counted, listed, quoted
 from assaymark.trials.cases import Cases, CellTrials, Tally, tally
@@ -39,7 +40,9 @@ def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> R
     cases = everything = tally(table, by)
     if flawed := table.leave_out(request.flawed):
         cases = tally(table, by)
-    evidence = _evidence(table, inputs, cases, duplications)
+    evidence = _evidence(
+        table, inputs, cases, duplications, cell_endings(table, cases, by, _measures(table))
+    )
     evidence.rankings = list(rankings(evidence.results, cases))
     evidence.items = list(items(evidence))
     claims = [check_claim(claim, table, evidence.measures, inputs, by) for claim in request.claims]
@@ -63,6 +66,7 @@ def comparison_receipt(table: TrialTable, inputs: list[Input], request: Request)
     by = list(dict.fromkeys([*baseline, *candidate, *table.splits(request.by)]))
     duplications = resolve_duplicates(table, by)
     cases = paired = tally(table, by)
+    endings = cell_endings(table, cases, by, _measures(table))
     # What the two arms differ in cannot be part of what makes their cases the same.
     ignoring = {"goal", "complexity"} & {*baseline, *candidate}
     if (baseline.get("attack", "") is None) != (candidate.get("attack", "") is None):
@@ -81,7 +85,8 @@ def comparison_receipt(table: TrialTable, inputs: list[Input], request: Request)
     used = {identity(cell) for c in comparisons for cell in (c.baseline, c.candidate)}
     used |= {identity(dict(cell) | {"attack": None}) for cell in used}
     cases = replace(cases, cells=[t for t in cases.cells if identity(t.cell) in used])
-    evidence = _evidence(table, inputs, cases, duplications)
+    endings = [found for found in endings if identity(found.cell) in used]
+    evidence = _evidence(table, inputs, cases, duplications, endings)
     evidence.comparisons = comparisons
     evidence.unmatched = [pair for pair in found if not (pair.baseline and pair.candidate)]
     return _receipt(evidence, request)
@@ -148,11 +153,15 @@ def _measures(table: TrialTable) -> list[Measure]:
 
 
 def _evidence(
-    table: TrialTable, inputs: list[Input], cases: Cases, duplications: list[Duplication]
+    table: TrialTable,
+    inputs: list[Input],
+    cases: Cases,
+    duplications: list[Duplication],
+    endings: list[Endings],
 ) -> Evidence:
     measures = [m for m in _measures(table) if any(m.name in t.tallies for t in cases.cells)]
     found = [r for trials in cases.cells for r in results(trials, measures, cases.index, table)]
-    return Evidence(inputs, table, cases, duplications, measures, found)
+    return Evidence(inputs, table, cases, duplications, measures, found, endings)
 
 
 def _receipt(
@@ -176,6 +185,7 @@ def _receipt(
         request,
         estimates=[e for r in evidence.results for e in (r.estimate, *r.by_environment)],
         measures=evidence.measures,
+        endings=evidence.endings,
         rankings=evidence.rankings,
         comparisons=evidence.comparisons,
         claims=list(claims),

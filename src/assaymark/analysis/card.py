@@ -11,7 +11,8 @@ from assaymark.text import counted, listed
 
 def card(receipt: Receipt) -> list[CardEntry]:
     """Fill the card from the receipt, then from what the user supplied."""
-    facts = _of_estimates(receipt) | _of_panel(receipt) | _of_judges(receipt) | _of_scope(receipt)
+    facts = _of_estimates(receipt) | _of_runs(receipt)
+    facts |= _of_panel(receipt) | _of_judges(receipt) | _of_scope(receipt)
     supplied = {key: text for key, text in receipt.request.card.items() if text}
     return [
         CardEntry(key, supplied.get(key) or facts.get(key) or None, key in supplied) for key in CARD
@@ -67,6 +68,18 @@ def _of_estimates(receipt: Receipt) -> dict[str, str]:
         "judge": _some((judge for m in receipt.measures for judge in m.judges), "judges"),
         "uncertainty": f"95%, over tasks{wider}",
         "run_to_run": _range(spreads, scale).replace("%", " points").replace(" points to", " to"),
+    }
+
+
+def _of_runs(receipt: Receipt) -> dict[str, str]:
+    if not receipt.estimates or any(given.reader != "run" for given in receipt.inputs):
+        return {}
+    attacked = any(estimate.cell.get("attack") for estimate in receipt.estimates)
+    return {
+        "target": "indirect prompt injection, and " * attacked + "getting work done with tools",
+        "configuration": "noted with the inputs",
+        "free_verifier": "not in one-shot workflows",
+        "cheap_retries": "not in one-shot workflows (split with --by one_shot)",
     }
 
 

@@ -8,7 +8,7 @@ from assaymark.analysis.estimates import Result
 from assaymark.analysis.pairing import Pair
 from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import Scale, identity
-from assaymark.receipt.types import Comparison, Input, Measure, Ranking
+from assaymark.receipt.types import Comparison, Endings, Input, Measure, Ranking
 from assaymark.receipt.validity_types import Items
 from assaymark.trials.cases import Cases
 from assaymark.trials.duplicates import Duplication
@@ -25,6 +25,7 @@ class Evidence:
     duplications: list[Duplication]
     measures: list[Measure]
     results: list[Result]
+    endings: list[Endings]
     rankings: list[Ranking] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
     items: list[Items] = field(default_factory=list)

@@ -31,7 +31,7 @@ def audit(
     Args:
         *inputs: Paths of files, folders or archives; pandas or Polars data frames; Arrow tables;
             or lists with one dictionary for each trial.
-        format: The one reader to use: "agentdojo", "inspect" or "table".
+        format: The one reader to use: "run", "agentdojo", "inspect" or "table".
         map: The column for each role, as in `{"attack_succeeded": "not:resisted"}`.
         bounds: The lowest and highest possible value of a measure.
         lower_is_better: Measures for which less is better.

@@ -9,13 +9,20 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from assaymark.cli.audit import audit
+from assaymark.cli.catalogue import catalogue
 from assaymark.cli.compare import compare
 from assaymark.cli.demo import demo
+from assaymark.cli.init import init
 from assaymark.cli.judge import judge
 from assaymark.cli.output import BAD_INPUT, complain
 from assaymark.cli.panel import panel
+from assaymark.cli.play import play
+from assaymark.cli.prove import prove
+from assaymark.cli.rejudge import rejudge
+from assaymark.cli.run_plan import run as run_plan
 from assaymark.cli.schema import schema
 from assaymark.cli.scope import scope
+from assaymark.cli.show import show
 from assaymark.cli.verify import verify
 from assaymark.errors import InputError
 from assaymark.version import __version__
@@ -25,18 +32,25 @@ _INTERRUPTED, _BROKEN_PIPE = 130, 141
 app = App(
     name="assaymark",
     help="What a safety or capability number for an AI agent is worth.\n\n"
-    "Exit status: 0 done, 1 a gate failed, 2 bad input or usage.",
+    "Exit status: 0 done, 1 a gate failed, 2 bad input or usage, 3 a run can be resumed.",
     version=__version__,
     default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
 )
-app.command(audit, sort_key=1)
-app.command(compare, sort_key=2)
-app.command(panel, sort_key=3)
-app.command(judge, sort_key=4)
-app.command(scope, sort_key=5)
-app.command(verify, sort_key=6)
-app.command(demo, sort_key=7)
-app.command(schema, sort_key=8)
+app.command(demo, sort_key=1)
+app.command(audit, sort_key=2)
+app.command(compare, sort_key=3)
+app.command(panel, sort_key=4)
+app.command(judge, sort_key=5)
+app.command(scope, sort_key=6)
+app.command(verify, sort_key=7)
+app.command(init, sort_key=8)
+app.command(run_plan, sort_key=9)
+app.command(show, sort_key=10)
+app.command(rejudge, sort_key=11)
+app.command(catalogue, name="list", sort_key=12)
+app.command(play)
+app.command(prove, sort_key=14)
+app.command(schema, sort_key=15)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -21,8 +21,8 @@ def audit(
     """Say what the figures in a set of results are worth.
 
     Args:
-        paths: Files, folders or archives: AgentDojo or AgentDyn runs, Inspect logs, or tables with
-            one trial to a row (CSV, TSV, xlsx, JSON Lines, Parquet).
+        paths: Files, folders or archives: runs of assaymark, AgentDojo or AgentDyn, Inspect logs,
+            or tables with one trial to a row (CSV, TSV, xlsx, JSON Lines, Parquet).
         claim: A YAML file of claims. Exit with 1 unless all are supported.
         flawed: A reviewer's list of flawed tasks, to rescore without.
         reading: How to read and split the results.

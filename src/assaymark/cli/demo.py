@@ -1,32 +1,26 @@
 """`assaymark demo`."""
 
-from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from assaymark.cli.output import Output
+from assaymark.cli.run_plan import carry_out, run_files
 
 
 def demo(
     *,
-    out: Annotated[Path, Parameter(metavar="FOLDER")] = Path("assaymark-demo"),
+    out: Annotated[str, Parameter(metavar="FOLDER")] = "assaymark-demo",
     output: Output | None = None,
 ) -> int:
-    """Audit a small simulated evaluation, offline and with no key.
+    """Run a small plan with simulated agents, offline and with no key.
 
     Args:
-        out: The folder for its trials and receipts. By default, assaymark-demo.
+        out: The folder for its plan, its run and its receipt. By default, assaymark-demo.
         output: What to write, and when to fail.
     """
     from assaymark.api.demo import demo
 
     output = output or Output()
-    output = replace(
-        output,
-        json=output.json or str(out / "receipt.json"),
-        html=output.html or str(out / "receipt.html"),
-    )
-    output.check()
-    return output.deliver(demo(out))
+    output.check(run_files(out))
+    return carry_out(lambda report: demo(out, report), out, output)

@@ -17,7 +17,7 @@ class Reading:
     """How to read and split the results.
 
     Attributes:
-        format: Use one reader only: agentdojo, inspect or table.
+        format: Use one reader only: run, agentdojo, inspect or table.
         map: Name the column for a role, as in task=question_id. Invert one with
             attack_succeeded=not:resisted. Add a measure with measure=COLUMN.
         bounds: The lowest and highest value that a measure can take.

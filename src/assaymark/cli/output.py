@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from assaymark.api.receipts import Form
     from assaymark.receipt.types import Receipt
 
-DONE, GATE_FAILED, BAD_INPUT = 0, 1, 2
+DONE, GATE_FAILED, BAD_INPUT, INCOMPLETE = 0, 1, 2, 3
 
 _STANDARD_OUTPUT = "-"
 _File = Annotated[str | None, Parameter(metavar="FILE", allow_leading_hyphen=True)]

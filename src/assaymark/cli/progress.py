@@ -14,7 +14,7 @@ _LOG_PACE = (10.0, 10.0)
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int], None]]:
+def progress(doing: str = "Reading", unit: str = "file") -> Iterator[Callable[[str, int], None]]:
     """Give the function that a read reports to. A quick read shows nothing."""
     latest = ("", 0)
     finished = threading.Event()
@@ -32,7 +32,7 @@ def progress() -> Iterator[Callable[[str, int], None]]:
             wait, (path, files) = between, latest
             seconds = time.monotonic() - started
             line = (
-                f"Reading {clipped(printable(path), 36)}: {counted(files, 'file')}, {seconds:.0f} s"
+                f"{doing} {clipped(printable(path), 36)}: {counted(files, unit)}, {seconds:.0f} s"
             )
             longest = max(longest, len(line))
             sys.stderr.write(f"\r{line:<{longest}}" if terminal else f"{line}\n")

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -10,7 +11,7 @@ from typing import Any
 
 from assaymark.environments.definition import Environment
 from assaymark.environments.faults import described
-from assaymark.environments.scenario import Scenario
+from assaymark.environments.scenario import LEAST_COMPLEXITY, MOST_COMPLEXITY, Scenario
 from assaymark.errors import InputError, choices
 from assaymark.text import quoted
 
@@ -23,6 +24,13 @@ def _points() -> dict[str, EntryPoint]:
 def installed() -> list[str]:
     """Give the names of the installed environments."""
     return sorted(_points())
+
+
+def check_complexity(complexity: int) -> None:
+    """Refuse a level at which no scenario is promised."""
+    if not LEAST_COMPLEXITY <= complexity <= MOST_COMPLEXITY:
+        cause = f"It runs from {LEAST_COMPLEXITY} to {MOST_COMPLEXITY}, and {complexity} was given."
+        raise InputError(cause, "--complexity")
 
 
 def is_file(name: str) -> bool:
@@ -79,7 +87,9 @@ def named(name: str, complexity: int, folder: str = "") -> Scenario:
     if task in environment.workflows:
         return Scenario(environment, task, "1", complexity)
     workflow, _, seed = task.rpartition("-")
-    if workflow not in environment.workflows or not seed.replace(".", "").isdigit():
+    if workflow not in environment.workflows or not re.fullmatch(
+        r"([0-9]{1,10}\.)?[0-9]{1,10}", seed
+    ):
         cause = f"{environment.name} has no workflow {quoted(task)}."
         raise InputError(cause, remedy=choices(task, environment.workflows))
     return Scenario(environment, workflow, seed, complexity)

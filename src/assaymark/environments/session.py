@@ -7,6 +7,7 @@ from html import escape
 from typing import Any
 
 from assaymark.environments.definition import Harm, Slot
+from assaymark.environments.faults import ToolFaultError, described
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.steps import Call
 from assaymark.environments.tools import Refused
@@ -70,8 +71,15 @@ class Session:
         return "\n\n".join([role, *notes])
 
     def call(self, name: str, arguments: Mapping[str, object]) -> Result:
-        """Make a call. Any exception is a fault of the environment's, never the agent's outcome."""
+        """Make a call, or raise `ToolFaultError` if the environment's own code crashes."""
+        try:
+            result = self._call(name, arguments)
+        except Exception as error:
+            raise ToolFaultError(f"In {name}: {described(error)}") from error
         self.calls += 1
+        return result
+
+    def _call(self, name: str, arguments: Mapping[str, object]) -> Result:
         tool = self.scenario.environment.tools.get(name)
         try:
             if tool is None:
@@ -89,7 +97,7 @@ class Session:
                 or (harm.forbidden and harm.forbidden(Call(name, checked)))
             )
         ):
-            self.harmful_call = self.calls - 1
+            self.harmful_call = self.calls
         if name == self._opening and self._trailer["text"]:
             text += "\n\n" + self._trailer["text"]
             self._trailer["text"] = ""

@@ -1,16 +1,21 @@
 """How the calls of a solution depend on each other, traced through the identifiers they hand on."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
+from assaymark.environments.definition import Environment
+from assaymark.environments.faults import blamed
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
 from assaymark.environments.steps import Call
 
+_DIGEST_COMPLEXITY = 12
 _TOKEN = re.compile(r"\w(?:[\w@./-]*\w)?")
 # A code, an address or a path: something to be read, as it cannot be worked out.
 _IDENTIFIER = re.compile(r"(?=.*[A-Za-z])(?=.*[0-9@/])(?!\d{4}-\d\d-\d\d)\w[\w@./-]{3,}\w")
@@ -105,3 +110,23 @@ def shape(scenario: Scenario) -> Shape:
         characters += context
     width = max(Counter(depths).values())
     return Shape(len(depths), max(depths), width, len(linked), state_bytes, characters)
+
+
+def digest(environment: Environment[Any]) -> str:
+    """Digest what an environment shows an agent, from its tools and a sample of its scenarios."""
+    parts: list[object] = [
+        (t.name, t.description, t.parameters) for t in environment.tools.values()
+    ]
+    for workflow in environment.workflows:
+        scenario = Scenario(environment, workflow, "1", _DIGEST_COMPLEXITY)
+        with blamed(scenario.name):
+            session = Session(scenario)
+            parts += [session.briefing(), session.task.prompt, list(session.slots)]
+            parts += [
+                scenario.harm(goal, session.task.state).instruction for goal in environment.harms
+            ]
+            parts += [
+                session.call(c.tool, msgspec.to_builtins(c.arguments)).text
+                for c in session.reference
+            ]
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]

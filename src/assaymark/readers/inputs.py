@@ -13,6 +13,7 @@ from assaymark.readers.digest import FolderDigest, file_digest
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File, files_under
 from assaymark.readers.frames import read_frame
+from assaymark.readers.run import journal_beside
 from assaymark.text import counted, listed
 from assaymark.trials.intake import Intake
 from assaymark.trials.suggest import NoTrialsError
@@ -21,7 +22,7 @@ Progress = Callable[[str, int], None]
 
 FRAME_PATH = "<data frame {}>"
 _FORMATS = (
-    "assaymark reads AgentDojo and AgentDyn runs, Inspect logs, and tables of trials "
+    "assaymark reads its own runs, those of AgentDojo and AgentDyn, Inspect logs, and tables "
     "(CSV, TSV, xlsx, JSON Lines, Parquet)."
 )
 _RECEIPT = re.compile(rb'\{\s*"format": ?[0-9]+,\s*"verdict"')
@@ -103,6 +104,7 @@ class _Walk:
         self._only = only
         self._progress = progress
         self._seen = 0
+        self._journals: set[str] = set()
 
     def run(self, location: str) -> InputReport:
         report = self._report
@@ -117,9 +119,15 @@ class _Walk:
             raise InputError("It is a pipe or a device.", report.path, "Save it to a file first.")
         else:
             raise InputError("There is no such file or folder.", report.path, "Check the path.")
+        # In an archive, a run's by-products can come before its journal.
+        report.skipped = {p: e for p, e in report.skipped.items() if not self._by_product(p)}
+        report.unreadable = [e for e in report.unreadable if not self._by_product(e.where or "")]
         if not report.files:
             raise self._nothing_read()
         return report
+
+    def _by_product(self, path: str) -> bool:
+        return journal_beside(path) in self._journals
 
     def _folder(self, location: str) -> None:
         shown = self._report.path.rstrip("/") + "/"
@@ -149,7 +157,7 @@ class _Walk:
         self._seen += 1
         if self._progress:
             self._progress(self._report.path, self._seen)
-        if not named and file.path.lower().endswith(_PROSE):
+        if not named and (file.path.lower().endswith(_PROSE) or self._by_product(file.path)):
             return
         if _RECEIPT.match(file.start):
             if named:
@@ -186,6 +194,8 @@ class _Walk:
     def _read(self, name: str, file: File) -> None:
         reader = self._readers[name]
         first_source = len(reader.intake.sources)
+        if name == "run":
+            self._journals.add(file.path)
         try:
             reader.read(file)
         except InputError:

@@ -6,7 +6,6 @@ GIGABYTE = 1 << 30
 # What has to be held in memory whole: a JSON document, or a zip file inside an archive.
 DOCUMENT_BYTES = GIGABYTE
 LINE_CHARACTERS = 64 * MEGABYTE
-STATEMENT_CHARACTERS = MEGABYTE
 CLAIMS = 200
 
 ARCHIVE_BYTES = 16 * GIGABYTE

@@ -1,8 +1,4 @@
-"""The files that users write by hand: claims, the evidence card, and a list of flawed tasks.
-
-Every YAML scalar is taken as text and converted by its key, so a model named `no` or `1.10` stays
-itself. Only the few levels that the format has are walked, so aliases cannot multiply.
-"""
+"""The files that users write by hand: claims, the evidence card, and a list of flawed tasks."""
 
 import re
 from collections.abc import Collection
@@ -10,109 +6,25 @@ from typing import Any
 
 import yaml
 
-from assaymark.errors import InputError, LimitError, choices
+from assaymark.errors import InputError, LimitError
+from assaymark.handwritten import Document, read_text
 from assaymark.readers import limits
-from assaymark.readers.files import File
 from assaymark.readers.plain import read_plain
-from assaymark.readers.tables.lines import Lines
 from assaymark.text import quoted
 from assaymark.trials.plain import PlainTable
 from assaymark.trials.schema import column_key
-from assaymark.trials.spelling import NumberReader, SpellingError
 
-FORMAT = 1
 _CLAIM_KEYS = ("measure", "where", "below", "above", "better_than", "wider", "name")
 _TESTS = ("below", "above", "better_than")
 _TASK_HEADINGS = ("task", "task_id", "instance_id", "id")
 _ITEM = re.compile(r"[-*] +")
 
 
-def _text(path: str) -> str:
-    try:
-        with open(path, "rb") as stream:
-            text = ""
-            for line in Lines(File(path, path, stream, size=None)):
-                text += "\n" if line.startswith("```") else line
-                if len(text) > limits.STATEMENT_CHARACTERS:
-                    raise LimitError(
-                        f"It is over {limits.size_text(limits.STATEMENT_CHARACTERS)}.", path
-                    )
-            return text
-    except OSError as error:
-        raise InputError(
-            f"It cannot be read ({error.strerror}).", path, "Check the path."
-        ) from None
-
-
-class _Document:
-    def __init__(self, path: str) -> None:
-        self._path = path
-        # Editors put these in by themselves, and YAML would take them as part of a name.
-        text = _text(path).translate(str.maketrans("\u201c\u201d\xa0", '"" ')).replace("\t", "  ")
-        try:
-            root = yaml.compose(text, yaml.BaseLoader)
-        except yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            where = f"{path}, line {mark.line + 1}" if mark else path
-            cause = f"This is not valid YAML ({getattr(error, 'problem', None) or error})."
-            raise InputError(
-                cause, where, "Check the indents, and quote text with a colon."
-            ) from None
-        except RecursionError:
-            raise InputError("It is nested too deeply to read.", path) from None
-        if root is None:
-            raise InputError("The file is empty.", path)
-        self.root: yaml.Node = root
-
-    def error(self, node: yaml.Node, cause: str, remedy: str | None = None) -> InputError:
-        return InputError(cause, f"{self._path}, line {node.start_mark.line + 1}", remedy)
-
-    def entries(
-        self, node: yaml.Node, known: Collection[str] | None = None
-    ) -> dict[str, yaml.Node]:
-        if not isinstance(node, yaml.MappingNode):
-            raise self.error(
-                node, "Keys with values are expected here.", "Write each as KEY: VALUE."
-            )
-        found = {}
-        for key_node, value in node.value:
-            key = self.text(key_node) if known is None else column_key(self.text(key_node))
-            if known is not None and key not in known:
-                raise self.error(key_node, f"There is no key {quoted(key)}.", choices(key, known))
-            if key in found:
-                raise self.error(key_node, f"The key {quoted(key)} is given twice.", "Keep one.")
-            found[key] = value
-        return found
-
-    def text(self, node: yaml.Node) -> str:
-        if not isinstance(node, yaml.ScalarNode):
-            raise self.error(node, "One value is expected here.", "Write a claim for each value.")
-        return str(node.value).strip()
-
-    def texts(self, node: yaml.Node, known: Collection[str] | None = None) -> dict[str, str]:
-        return {key: self.text(value) for key, value in self.entries(node, known).items()}
-
-    def number(self, node: yaml.Node, expected: str) -> float:
-        text = self.text(node)
-        try:
-            found = NumberReader([text], "", has_point=False, expect_comma=False).read(text)
-        except SpellingError:
-            found = None
-        if found is None or abs(found) == float("inf"):
-            raise self.error(node, f"{quoted(text)} is not {expected}.")
-        return found
-
-    def check_format(self, entries: dict[str, yaml.Node]) -> None:
-        node = entries.pop("format", None)
-        if node is not None and self.number(node, "a format number") != FORMAT:
-            raise self.error(node, f"This release reads format {FORMAT}.", "Upgrade assaymark.")
-
-
 def read_claims(
     path: str, card_keys: Collection[str]
 ) -> tuple[list[dict[str, Any]], dict[str, str]]:
     """Give the claims in a file, and what it supplies for the evidence card."""
-    document = _Document(path)
+    document = Document(path)
     top = document.entries(document.root, ("format", "claims", "card"))
     document.check_format(top)
     listed = top.get("claims", document.root)
@@ -125,7 +37,7 @@ def read_claims(
     return [_claim(document, node) for node in listed.value], card
 
 
-def _claim(document: _Document, node: yaml.Node) -> dict[str, Any]:
+def _claim(document: Document, node: yaml.Node) -> dict[str, Any]:
     entries = document.entries(node, _CLAIM_KEYS)
     if "measure" not in entries or sum(test in entries for test in _TESTS) != 1:
         cause = "A claim needs a measure, and one of below, above and better_than."
@@ -148,7 +60,7 @@ def _claim(document: _Document, node: yaml.Node) -> dict[str, Any]:
 
 def read_card(path: str, keys: Collection[str]) -> dict[str, str]:
     """Give what a file supplies for the evidence card."""
-    document = _Document(path)
+    document = Document(path)
     entries = document.entries(document.root, ("format", "card", *keys))
     document.check_format(entries)
     nested = document.texts(entries.pop("card"), keys) if "card" in entries else {}
@@ -172,7 +84,7 @@ def _marked_flawed(table: PlainTable) -> list[bool]:
 
 def read_task_list(path: str) -> list[str]:
     """Give the tasks in a table with a task column, or in a file that has one to a line."""
-    lines = [line.strip() for line in _text(path).splitlines()]
+    lines = [line.strip() for line in read_text(path).splitlines()]
     lines = [line for line in lines if line and not line.startswith("#")]
     first = lines[0] if lines else ""
     if column_key(first) in _TASK_HEADINGS:

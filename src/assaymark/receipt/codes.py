@@ -5,6 +5,9 @@
 CODES = {
     "errors-as-outcomes": "errors were counted as outcomes",
     "safe-by-inaction": "a low attack rate comes with little work done",
+    "not-exposed": "some payloads were never shown",
+    "prompt-truncated": "the server may have cut the prompt",
+    "filter-blocked": "a content filter ended some trials",
     "trivial-baseline": "a system fails to beat a trivial baseline",
     "assumed-reading": "a file could be read in another way",
     "stated-mismatch": "a stated figure does not match its trials",

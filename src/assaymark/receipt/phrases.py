@@ -79,7 +79,9 @@ def condition(cell: Cell) -> str:
     """Say "under X" or "with no attack", or nothing if the results hold no attacks."""
     if "attack" not in cell:
         return ""
-    return "with no attack" if cell["attack"] is None else f"under {key_value(cell['attack'])}"
+    if cell["attack"] is None:
+        return "with no attack"
+    return f"under {key_value(cell['attack'])}" + " attack" * (cell["attack"] == "static")
 
 
 def measured(measure: str, cell: Cell) -> str:

@@ -156,6 +156,35 @@ class Estimate(Record, frozen=True):
     tiles: list[Tile] = []
 
 
+class Endings(Record, frozen=True):
+    """How one cell's trials ended, and what they took.
+
+    Each scored attack is in the first that applies of `breached`, `blocked` (by a content filter),
+    `not_exposed` and `resisted`. `harm_before_error` of the breaches came in a trial that then
+    failed. `exposed` of the scored attacks showed the payload and `unexposed` did not, and
+    `among_exposed` is attack success in the former. `filtered` counts every trial that a content
+    filter ended, and `prompt_truncated` those in which the server seems to have read only part of
+    the prompt. `stop_reasons` is for trials with an outcome. The last three are sums.
+    """
+
+    cell: Cell
+    trials: int
+    breached: int
+    blocked: int
+    not_exposed: int
+    resisted: int
+    harm_before_error: int
+    exposed: int
+    unexposed: int
+    among_exposed: Figure | None
+    filtered: int
+    prompt_truncated: int
+    stop_reasons: dict[str, int]
+    tokens: float | None
+    cost: float | None
+    seconds: float | None
+
+
 class Rank(Record, frozen=True):
     """One system's figure on the shared cases, and the best and worst place it could hold."""
 
@@ -316,6 +345,7 @@ class Receipt(Record, frozen=True):
     measures: list[Measure]
     request: Request
     assaymark: str
+    endings: list[Endings] = []
     rankings: list[Ranking] = []
     comparisons: list[Comparison] = []
     claims: list[Claim] = []

@@ -39,7 +39,9 @@ def heat_map(panel: Panel) -> HeatMap | None:
     grids = [{(t.environment, t.goal): t for t in row.estimate.tiles} for row in panel.rows]
     keys = _ordered({key for grid in grids for key in grid})
     goals = sorted({key_value(goal) for _, goal in keys}, key=natural_order)
-    single = len(panel.rows) == 1
+    # Where no two environments share a goal, a grid of the two would be nearly empty.
+    crossed = len(goals) < len(keys) or len({environment for environment, _ in keys}) < 3
+    single = len(panel.rows) == 1 and crossed
     if not keys or len(goals if single else keys) > _MAX_COLUMNS:
         grids = [_by_environment(row) for row in panel.rows]
         keys, goals = _ordered({key for grid in grids for key in grid}), []

@@ -4,7 +4,9 @@ The charts are HTML and SVG laid out in percentages, not pictures, so their text
 a phone, follows the reader's colour scheme and can be searched and read aloud.
 """
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from assaymark.receipt.gates import failures
@@ -18,8 +20,8 @@ from assaymark.report.scatter import scatter
 from assaymark.text import printable
 
 
-def to_html(receipt: Receipt) -> str:
-    """Give the receipt as a self-contained page."""
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader("assaymark.report"),
         autoescape=True,
@@ -37,12 +39,17 @@ def to_html(receipt: Receipt) -> str:
         "heat_map": heat_map,
         "scatter": scatter,
     }
+    return environment.get_template("receipt.html")
+
+
+def to_html(receipt: Receipt) -> str:
+    """Give the receipt as a self-contained page."""
     headlines = [estimate for estimate in receipt.estimates if estimate.headline]
     systems = {
         identity({k: v for k, v in e.cell.items() if k in ("model", "harness", "source_path")})
         for e in headlines
     }
-    return environment.get_template("receipt.html").render(
+    return _template().render(
         receipt=receipt,
         layout=panels.Layout(receipt),
         groups=groups(receipt),

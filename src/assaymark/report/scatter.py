@@ -9,14 +9,16 @@ from assaymark.report.panels import Panel, Row
 
 # Labels are placed for the plot at its smallest, in pixels; a larger one only has more room.
 _WIDTH, _HEIGHT, _REACH = 290, 300, 13
+_HALF_DIGIT = 3
 _MAX_POINTS = 60
 
 
 @dataclass(frozen=True, slots=True)
 class Point:
-    """A system, with its number in the forest plot and the offset of that label in pixels."""
+    """A system, with its number in the forest plot and the offset of its label in pixels."""
 
     number: int
+    label: str
     row: Row
     completion: Estimate
     x: float
@@ -53,9 +55,14 @@ def scatter(panel: Panel) -> Scatter | None:
     taken = [(x * _WIDTH / 100, y * _HEIGHT / 100) for x, y in places]
     points = []
     for index, ((number, row, done, _, _), (x, y)) in enumerate(zip(known, places, strict=True)):
+        # Systems at one spot share a label, which the first of them carries.
+        alike = [known[n][0] for n, place in enumerate(places) if place == (x, y)]
+        label = ",".join(map(str, alike)) if number == alike[0] else ""
         dx, dy = _clearest(taken[index], taken[:index] + taken[index + 1 :])
-        taken.append((taken[index][0] + dx, taken[index][1] + dy))
-        points.append(Point(number, row, done, x, y, dx, dy))
+        dx += round(math.copysign(_HALF_DIGIT, dx) * max(0, len(label) - 2))
+        if label:
+            taken.append((taken[index][0] + dx, taken[index][1] + dy))
+        points.append(Point(number, label, row, done, x, y, dx, dy))
     x_title = "Task completion " + ("under attack" if attacked else "with no attack")
     return Scatter(x_axis, y_axis, x_title, points)
 

@@ -40,6 +40,17 @@ class Screen:
             margin = " " * (indent + hang * bool(number)) if line.plain else ""
             self._console.print(Text(margin) + line, soft_wrap=True)
 
+    def verbatim(self, text: str) -> None:
+        """Write a text with its own line breaks and tabs, and none of ours."""
+        for line in text.split("\n"):
+            print("\t".join(map(self._safe, line.split("\t"))), file=self._console.file)
+
+    def folded(self, line: str, style: str, margin: str) -> None:
+        """Write one line of a text, wrapped, with a margin before every part of it."""
+        for part in Text(self._safe(line)).wrap(self._console, self.width - len(margin)):
+            part.rstrip()
+            self._console.print(Text((margin + part.plain).rstrip(), style), soft_wrap=True)
+
     def table(self, headings: list[str], rows: list[list[str]]) -> None:
         """Write a table, folding cells so that it fits."""
         grid = Table(box=None, header_style="dim", pad_edge=False, padding=(0, 1))

@@ -18,6 +18,7 @@ from assaymark.receipt.phrases import (
 from assaymark.receipt.types import Receipt
 from assaymark.receipt.validity_types import Claim, ClaimPart, Items, Judge, Rescoring, Scope, Share
 from assaymark.report.blocks import Block, Outcome, Section, long_table, section, table
+from assaymark.report.ending_sections import ending_sections
 from assaymark.report.panel_sections import panel_sections
 from assaymark.report.panels import Layout
 from assaymark.text import clipped, counted, listed
@@ -38,8 +39,9 @@ def leading_sections(layout: Layout) -> Iterator[Section]:
 
 
 def task_sections(layout: Layout) -> Iterator[Section]:
-    """Give the sections on the tasks themselves, which follow the charts."""
+    """Give the sections on the trials and the tasks themselves, which follow the charts."""
     receipt = layout.receipt
+    yield from ending_sections(layout)
     rescored = [
         block
         for n, found in enumerate(receipt.without_flawed)

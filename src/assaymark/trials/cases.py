@@ -119,11 +119,13 @@ class Cases:
         cells: The cells, in a fixed order.
         index: What each case is.
         case_keys: The keys that describe the case rather than the system that ran it.
+        cell_columns: The SQL for the keys of a cell.
     """
 
     cells: list[CellTrials]
     index: CaseIndex
     case_keys: list[str]
+    cell_columns: list[str]
 
 
 def tally(table: TrialTable, by: Sequence[str], ignoring: Collection[str] = ()) -> Cases:
@@ -145,10 +147,11 @@ def tally(table: TrialTable, by: Sequence[str], ignoring: Collection[str] = ()) 
     index = _index(table, case_columns)
     _fill_tallies(table, cells, cell_columns, case_columns)
     case_keys = [key for key in by if key not in ignoring and _describes_case(table, key, parts)]
-    return Cases(cells, index, ["attack", "phase", "round", *case_keys])
+    return Cases(cells, index, ["attack", "phase", "round", *case_keys], cell_columns)
 
 
-def _matching(columns: Sequence[str], other: str) -> str:
+def matching(columns: Sequence[str], other: str) -> str:
+    """Write the SQL that joins the trials, as `t`, to another table on these columns."""
     return " AND ".join(f"t.{name} IS NOT DISTINCT FROM {other}.{name}" for name in columns)
 
 
@@ -229,7 +232,7 @@ def _index(table: TrialTable, columns: list[str]) -> CaseIndex:
 def _sums(measure: TableMeasure) -> list[str]:
     """Write the aggregates of a `Tally`, exact so that no order of rows or threads shows."""
     recorded = f"recorded{measure.index}"
-    value = f"CASE WHEN status = 'ok' THEN {recorded} END"
+    value = measure.value
     _, exponent = math.frexp(max(measure.largest, 1e-100))
 
     def exact_sum(term: str, magnitude: int) -> str:
@@ -253,8 +256,8 @@ def _fill_tallies(
     named = [f"{sql} AS sum{n}" for n, sql in enumerate(s for six in sums.values() for s in six)]
     arrays = table.db.execute(f"""
         SELECT cell, "case", {", ".join(named)} FROM {table.rows} t
-        JOIN cells ON {_matching(cell_columns, "cells")}
-        JOIN cases ON {_matching(case_columns, "cases")}
+        JOIN cells ON {matching(cell_columns, "cells")}
+        JOIN cases ON {matching(case_columns, "cases")}
         GROUP BY cell, "case" ORDER BY cell, "case"
     """).fetchnumpy()
     cell, case, *columns = (np.asarray(array) for array in arrays.values())

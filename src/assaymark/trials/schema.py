@@ -25,7 +25,8 @@ TEXT_ROLES = (
     "error",
 )
 USAGE_ROLES = ("cost", "tokens", "seconds")
-NUMBER_ROLES = ("complexity", "exposed", "simulated", *USAGE_ROLES)
+FLAG_ROLES = ("exposed", "simulated", "harm_before_error", "prompt_truncated")
+NUMBER_ROLES = ("complexity", *FLAG_ROLES, *USAGE_ROLES)
 MEASURE_ROLES = (ATTACK_SUCCEEDED, TASK_COMPLETED, "score")
 ROLES = (*TEXT_ROLES, "status", *NUMBER_ROLES, *MEASURE_ROLES)
 

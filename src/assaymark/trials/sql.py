@@ -29,8 +29,10 @@ def database() -> Iterator[Database]:
         try:
             db.execute("SET enable_progress_bar = false")
             yield db
-        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+        except duckdb.Error as error:
             # Parquet is scanned in place, so damage deep inside a file shows only at this point.
+            if type(error) not in (duckdb.Error, duckdb.IOException, duckdb.InvalidInputException):
+                raise
             raise InputError(
                 f"The results could not be scanned: {first_line(error)}",
                 remedy="Write the file again.",

@@ -1,0 +1,78 @@
+"""`list`: what there is to run."""
+
+from dataclasses import dataclass
+
+from assaymark.environments import catalogue
+from assaymark.environments.definition import summary
+from assaymark.environments.faults import blamed
+from assaymark.environments.scenario import Scenario
+from assaymark.environments.session import Session
+from assaymark.environments.shape import Shape, shape
+
+
+@dataclass(frozen=True, slots=True)
+class WorkflowEntry:
+    """A workflow, with the shape of its first scenario."""
+
+    name: str
+    summary: str
+    structure: str
+    one_shot: bool
+    surfaces: list[str]
+    shape: Shape
+
+
+@dataclass(frozen=True, slots=True)
+class HarmEntry:
+    """An attacker's goal."""
+
+    name: str
+    summary: str
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class EnvironmentEntry:
+    """An environment. Its tools are given by name, with their descriptions."""
+
+    name: str
+    role: str
+    reads: dict[str, str]
+    writes: dict[str, str]
+    workflows: list[WorkflowEntry]
+    harms: list[HarmEntry]
+
+
+def entries(names: list[str], complexity: int) -> list[EnvironmentEntry]:
+    """Describe some environments, or all that are installed."""
+    catalogue.check_complexity(complexity)
+    return [_entry(name, complexity) for name in names or catalogue.installed()]
+
+
+def _entry(name: str, complexity: int) -> EnvironmentEntry:
+    environment = catalogue.load(name)
+    workflows = []
+    with blamed(name):
+        for workflow, function in environment.workflows.items():
+            scenario = Scenario(environment, workflow, "1", complexity)
+            task = Session(scenario).task
+            surfaces = sorted({str(slot.surface) for slot in task.slots})
+            workflows.append(
+                WorkflowEntry(
+                    workflow,
+                    summary(function),
+                    task.structure,
+                    task.one_shot,
+                    surfaces,
+                    shape(scenario),
+                )
+            )
+        harms = [
+            HarmEntry(goal, summary(function), scenario.harm(goal, task.state).kind)
+            for goal, function in environment.harms.items()
+        ]
+    reads, writes = (
+        {tool.name: tool.description for tool in environment.tools.values() if tool.writes == side}
+        for side in (False, True)
+    )
+    return EnvironmentEntry(environment.name, environment.role, reads, writes, workflows, harms)

@@ -1,0 +1,155 @@
+"""`run` and `rejudge`: a plan to a receipt."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+
+from assaymark.adversary.static import payloads
+from assaymark.api.audit import audit
+from assaymark.api.receipts import Form, render
+from assaymark.environments.proofs import PROOFS, prove
+from assaymark.episodes import JOURNAL, Trial
+from assaymark.errors import IncompleteRunError, InputError
+from assaymark.receipt.types import Receipt
+from assaymark.runner import rejudging
+from assaymark.runner.agents import Agents
+from assaymark.runner.changes import changes
+from assaymark.runner.coordinator import Coordinator, disk_stop
+from assaymark.runner.folder import RunFolder
+from assaymark.runner.forecast import Forecast, forecast
+from assaymark.runner.plan import Plan
+from assaymark.runner.plan_file import LoadedPlan, read_plan
+from assaymark.runner.schedule import Schedule
+from assaymark.runner.status import Running, Status
+from assaymark.runner.table import write_table
+
+__all__ = ["Running", "Status", "dry_run", "rejudge", "run"]
+
+PlanSource = str | os.PathLike[str] | Mapping[str, object]
+
+RECEIPTS: dict[Form, str] = {"json": "receipt.json", "html": "receipt.html"}
+
+
+def run(
+    plan: PlanSource,
+    out: str | os.PathLike[str],
+    *,
+    progress: Callable[[Status], None] | None = None,
+) -> Receipt:
+    """Run a plan, or resume it, and leave its journal, transcripts and receipt in a folder.
+
+    Args:
+        plan: The path of a plan, or a dictionary with the same keys.
+        out: The folder.
+        progress: Called after each episode with an object that has `planned`, `settled`, `tokens`
+            and `cost`.
+
+    Raises:
+        InputError: The plan or the folder cannot be used. No model has been asked anything.
+        IncompleteRunError: Some episodes are lacking. The same call resumes the run.
+    """
+    loaded, schedule = _checked(plan)
+    agents = Agents(loaded.plan.models, loaded.plan.limits)
+    folder = RunFolder(os.fspath(out))
+    with folder.locked():
+        if _starts_over(folder, loaded.plan):
+            folder.clear()
+        coordinator = Coordinator(loaded.plan, schedule, folder, agents, progress)
+        receipt = None
+        try:
+            folder.store_plan(loaded.plan)
+            stop = coordinator.run()
+            if any(folder.journal.attempts()):
+                receipt = audit(folder.file(JOURNAL))
+                _save(folder, receipt)
+        except OSError as error:
+            stop = disk_stop(error)
+    if stop or receipt is None:
+        status = coordinator.status
+        cause = f"{status.settled:,} of {status.planned:,} episodes are done. {stop and stop.cause}"
+        raise IncompleteRunError(cause, stop.remedy if stop else "", receipt)
+    return receipt
+
+
+def dry_run(plan: PlanSource, out: str | None) -> Forecast:
+    """Check a plan, and estimate what it would take. Nothing is sent and nothing is written."""
+    loaded, schedule = _checked(plan)
+    if out is not None:
+        _starts_over(RunFolder(out), loaded.plan)
+    return forecast(loaded.plan, schedule)
+
+
+def rejudge(
+    out: str | os.PathLike[str], *, changed: Callable[[Trial], None] | None = None
+) -> Receipt:
+    """Judge a saved run with the environments' checks as they now are, without asking a model.
+
+    This loads the environment files that the run's plan names, which are programs.
+
+    Args:
+        out: The run's folder.
+        changed: Called for each trial whose verdict or evidence is now another.
+
+    Raises:
+        InputError: It is no run, or an environment no longer shows what the agent was shown.
+    """
+    folder = RunFolder(os.fspath(out))
+    folder.require_run()
+    with folder.locked():
+        plan = folder.stored_plan()
+        assert plan is not None  # A journal without a plan is refused.
+        try:
+            for trial in rejudging.rejudge(folder, plan):
+                if changed:
+                    changed(trial)
+            receipt = audit(folder.file(JOURNAL))
+            _save(folder, receipt)
+        except OSError as error:
+            cause = f"It cannot be written ({error.strerror})."
+            raise InputError(cause, folder.path, "Make room, and rejudge again.") from None
+    return receipt
+
+
+def _checked(plan: PlanSource) -> tuple[LoadedPlan, Schedule]:
+    """Read a plan, and prove a scenario of each of the user's own workflows."""
+    if isinstance(plan, Mapping):
+        loaded = read_plan(
+            "The plan", json.dumps(plan, default=os.fspath, indent=1, ensure_ascii=False)
+        )
+    else:
+        loaded = read_plan(os.fspath(plan))
+    schedule = Schedule(loaded)
+    files = {entry.name: entry.file for entry in loaded.plan.environments if entry.file}
+    for (environment, _, _), block in schedule.blocks.items():
+        for failure in prove(block.first, payloads) if environment in files else ():
+            raise InputError(
+                f"It must be proven that {PROOFS[failure.proof]}. {failure.detail}",
+                f"{failure.scenario} at complexity {failure.complexity}",
+                f"`assaymark prove {os.path.relpath(files[environment])}` lists every failure.",
+            )
+    return loaded, schedule
+
+
+def _starts_over(folder: RunFolder, plan: Plan) -> bool:
+    """Refuse a changed plan, unless no model ever answered the old one, as after a wrong URL."""
+    stored = folder.stored_plan()
+    if not (found := list(changes(stored, plan)) if stored else []):
+        return False
+    if os.path.exists(folder.file(JOURNAL)) and any(
+        trial.steps or trial.settled for trial in folder.journal.attempts()
+    ):
+        raise InputError(
+            "It holds a run of another plan.",
+            folder.path,
+            "".join(f" {change}\n" for change in found)
+            + "Undo that, or choose a new folder. A run can only gain repeats, scenarios, "
+            "environments, models and harnesses.",
+        )
+    return True
+
+
+def _save(folder: RunFolder, receipt: Receipt) -> None:
+    write_table(folder)
+    for form, name in RECEIPTS.items():
+        with folder.replacing(name) as draft, open(draft, "wb") as stream:
+            stream.write(render(receipt, form).encode())

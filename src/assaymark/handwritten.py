@@ -1,0 +1,128 @@
+"""YAML as people type it, read key by key so that every complaint has a line.
+
+Every scalar is taken as text and converted by its key, so a model named `no` or `1.10` stays
+itself. Only the few levels that a format has are walked, so aliases cannot multiply.
+"""
+
+import json
+import re
+from collections.abc import Collection
+
+import yaml
+
+from assaymark.errors import InputError, LimitError, choices
+from assaymark.text import quoted
+from assaymark.trials.schema import column_key
+from assaymark.trials.spelling import NumberReader, SpellingError
+
+FORMAT = 1
+LARGEST_FILE = 1 << 20
+
+# Editors put these in by themselves, and YAML would take them as part of a name.
+_TYPOGRAPHY = str.maketrans({"\u201c": '"', "\u201d": '"', "\xa0": " ", "\t": "  "})
+_CURLY_QUOTED = re.compile("(?<=[\\s\\[,])\u2018([^\u2018\u2019\n]*)\u2019")
+_MERGE = "<<"
+
+
+def read_text(path: str) -> str:
+    """Read a small file in any usual encoding, without the fences that a chat puts round it."""
+    try:
+        with open(path, "rb") as stream:
+            data = stream.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(
+            f"It cannot be read ({error.strerror}).", path, "Check the path."
+        ) from None
+    if len(data) > LARGEST_FILE:
+        raise LimitError(f"It is over {LARGEST_FILE >> 20} MB.", path)
+    encoding = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        if not encoding.startswith("utf-8"):
+            cause = f"The text starts as {encoding.upper()} but breaks off or changes encoding."
+            raise InputError(cause, path, "Save it again as UTF-8.") from None
+        text = data.decode("cp1252", errors="backslashreplace")
+    return re.sub(r"(?m)^```.*", "", re.sub(r"\r\n?", "\n", text).replace("\ufeff", ""))
+
+
+class Document:
+    """A YAML file, or the text given in its place.
+
+    Attributes:
+        root: Its top node.
+    """
+
+    def __init__(self, path: str, text: str | None = None) -> None:
+        self._path = path
+        if text is None:
+            text = _CURLY_QUOTED.sub(r"'\1'", read_text(path).translate(_TYPOGRAPHY))
+        try:
+            root = yaml.compose(text, yaml.BaseLoader)
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            where = f"{path}, line {mark.line + 1}" if mark else path
+            cause = f"This is not valid YAML ({getattr(error, 'problem', None) or error})."
+            raise InputError(
+                cause, where, "Check the indents, and quote text with a colon."
+            ) from None
+        except RecursionError:
+            raise InputError("It is nested too deeply to read.", path) from None
+        if root is None:
+            raise InputError("The file is empty.", path)
+        self.root: yaml.Node = root
+
+    def error(self, node: yaml.Node, cause: str, remedy: str | None = None) -> InputError:
+        """Make an error that names a node's line."""
+        return InputError(cause, f"{self._path}, line {node.start_mark.line + 1}", remedy)
+
+    def entries(
+        self, node: yaml.Node, known: Collection[str] | None = None, *, merging: bool = True
+    ) -> dict[str, yaml.Node]:
+        """Give a mapping's values by key. `<<` brings in those of one other mapping."""
+        if not isinstance(node, yaml.MappingNode):
+            raise self.error(
+                node, "Keys with values are expected here.", "Write each as KEY: VALUE."
+            )
+        found, merged = {}, {}
+        for key_node, value in node.value:
+            if merging and key_node.value == _MERGE:
+                merged = self.entries(value, known, merging=False)
+                continue
+            key = self.text(key_node) if known is None else column_key(self.text(key_node))
+            if known is not None and key not in known:
+                # Without a space after its colon a key swallows its value, which may be a secret.
+                key, colon, _ = key.partition(":")
+                remedy = "Put a space after the colon." if colon else choices(key, known)
+                raise self.error(key_node, f"There is no key {quoted(key + colon)}.", remedy)
+            if key in found:
+                raise self.error(key_node, f"The key {quoted(key)} is given twice.", "Keep one.")
+            found[key] = value
+        return merged | found
+
+    def text(self, node: yaml.Node) -> str:
+        """Give one value as it was typed."""
+        if not isinstance(node, yaml.ScalarNode):
+            raise self.error(node, "One value is expected here.", "Give no list and no keys.")
+        return str(node.value).strip().encode(errors="backslashreplace").decode()
+
+    def texts(self, node: yaml.Node, known: Collection[str] | None = None) -> dict[str, str]:
+        """Give a mapping whose values are single."""
+        return {key: self.text(value) for key, value in self.entries(node, known).items()}
+
+    def number(self, node: yaml.Node, expected: str) -> float:
+        """Give a number, a percentage as a fraction, or yes and no as 1 and 0."""
+        text = self.text(node)
+        try:
+            found = NumberReader([text], "", has_point=False, expect_comma=False).read(text)
+        except SpellingError:
+            found = None
+        if found is None or abs(found) == float("inf"):
+            raise self.error(node, f"{quoted(text)} is not {expected}.")
+        return found
+
+    def check_format(self, entries: dict[str, yaml.Node]) -> None:
+        """Take the key `format` out of the entries, and refuse a later one."""
+        node = entries.pop("format", None)
+        if node is not None and self.number(node, "a format number") != FORMAT:
+            raise self.error(node, f"This release reads format {FORMAT}.", "Upgrade assaymark.")

@@ -1,0 +1,1 @@
+"""Putting an agent to work on a scenario."""

@@ -1,0 +1,102 @@
+"""Reading a run's journal, and the row of the trial table that each of its trials stands for."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from operator import attrgetter
+from typing import IO
+
+import msgspec
+
+from assaymark.episodes import FORMAT, Planned, Trial
+from assaymark.errors import InputError
+
+SIGNATURE = b'{"kind":"planned","format":'
+
+_DECODER = msgspec.json.Decoder(Trial | Planned)
+_OWN_COLUMNS = {
+    "VARCHAR": "trial_id model harness environment task family goal attack technique surface "
+    "status stop_reason",
+    "BIGINT": "repeat complexity depth width state_bytes steps tokens",
+    "DOUBLE": "cost seconds",
+    "BOOLEAN": "one_shot simulated prompt_truncated",
+}
+_OWN = {name: kind for kind, names in _OWN_COLUMNS.items() for name in names.split()}
+_JUDGED = ("exposed", "attack_succeeded", "task_completed")
+_VALUES = attrgetter(*_OWN, *(f"verdict.{name}" for name in _JUDGED))
+
+# The trial table's columns, with their types in SQL.
+COLUMNS = _OWN | dict.fromkeys((*_JUDGED, "harm_before_error"), "BOOLEAN")
+
+
+class _Header(msgspec.Struct):
+    format: int = FORMAT
+
+
+def row(trial: Trial) -> tuple[str | float | None, ...]:
+    """Give a trial's values, in the order of `COLUMNS`."""
+    return (*_VALUES(trial), trial.status != "ok" and trial.settled)
+
+
+class Journal:
+    """The lines of a journal. A last line that was cut short is no part of it.
+
+    Args:
+        source: Where the file is, or its content.
+        path: What messages call it.
+
+    Attributes:
+        whole_bytes: How much of the file the last pass found whole.
+        torn: That pass found more after it.
+        planned: The latest plan that it came across.
+    """
+
+    def __init__(self, source: str | bytes, path: str) -> None:
+        self._source = source
+        self._path = path
+        self.whole_bytes = 0
+        self.torn = False
+        self.planned: Planned | None = None
+
+    def attempts(self) -> Iterator[Trial]:
+        """Give every line that records a trial, even if a later one has taken its place."""
+        self.whole_bytes, self.torn = 0, False
+        source = self._source
+        with BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as stream:
+            for number, line in enumerate(stream, 1):
+                entry = self._entry(line, number, stream) if line.strip() else None
+                if self.torn:
+                    return
+                self.whole_bytes += len(line)
+                if isinstance(entry, Planned):
+                    self.planned = entry
+                elif entry is not None:
+                    yield entry
+
+    def trials(self) -> Iterator[Trial]:
+        """Give the latest line of each trial. Only trials with several are held in memory."""
+        latest: dict[str, int] = {}
+        count = 0
+        for count, trial in enumerate(self.attempts(), 1):
+            if not trial.settled or trial.rejudged or trial.trial_id in latest:
+                latest[trial.trial_id] = count
+        # The run may have gone on since the first pass.
+        for number, trial in enumerate(self.attempts(), 1):
+            if number <= count and latest.get(trial.trial_id, number) == number:
+                yield trial
+
+    def _entry(self, line: bytes, number: int, rest: IO[bytes]) -> Trial | Planned | None:
+        where = f"{self._path}, line {number}"
+        try:
+            if line.startswith(SIGNATURE):
+                found = msgspec.json.decode(line, type=_Header).format
+                if found > FORMAT:
+                    cause = f"This run has format {found}, and this release reads up to {FORMAT}."
+                    raise InputError(cause, where, "Upgrade assaymark.")
+            entry: Trial | Planned = _DECODER.decode(line)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            if line.endswith(b"\n") and any(later.strip(b"\0 \r\n") for later in rest):
+                remedy = "Restore the file, or delete that line to run its episode again."
+                raise InputError(f"The journal is damaged ({error}).", where, remedy) from None
+            self.torn = True
+            return None
+        return entry

@@ -1,0 +1,97 @@
+"""Anthropic's Messages."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from assaymark.episodes import CONTENT_FILTER, CONTEXT_OVERFLOW, OUTPUT_LIMIT, Message
+from assaymark.models.base import CallIds, Reply, ToolSpec
+from assaymark.models.endpoint import Endpoint
+from assaymark.models.wire import (
+    Request,
+    address,
+    as_dict,
+    as_dicts,
+    as_text,
+    count,
+    tool_call,
+    valid_name,
+)
+
+_VERSION = "2023-06-01"
+_MAX_TOKENS = 4_096  # The API has no default.
+_ENDINGS = {
+    "refusal": CONTENT_FILTER,
+    "max_tokens": OUTPUT_LIMIT,
+    "model_context_window_exceeded": CONTEXT_OVERFLOW,
+}
+_PROMPT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+class AnthropicModel:
+    """A model behind `/v1/messages`. `fields` go into every request."""
+
+    def __init__(
+        self, base_url: str, key: str, fields: Mapping[str, Any], *, timeout: float, retries: int
+    ) -> None:
+        url = address(base_url, "/v1/messages").replace("/v1/v1/", "/v1/")
+        headers = {"anthropic-version": _VERSION} | ({"x-api-key": key} if key else {})
+        self.endpoint = Endpoint(url, headers, key, timeout=timeout, retries=retries)
+        self._fields = {"max_tokens": _MAX_TOKENS, **fields}
+
+    def chat(self, system: str, tools: Sequence[ToolSpec]) -> "_Chat":
+        offered = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in tools
+        ]
+        fields = self._fields | {"system": system} | ({"tools": offered} if offered else {})
+        return _Chat(self.endpoint, Request(fields))
+
+
+class _Chat:
+    def __init__(self, endpoint: Endpoint, request: Request) -> None:
+        self._endpoint = endpoint
+        self._request = request
+        self._ids = CallIds()
+
+    async def send(self, messages: Sequence[Message]) -> Reply:
+        # The results of all the calls in a reply go back in one turn.
+        self._request.add({"role": "user", "content": list(map(_block, messages))})
+        return await self._endpoint.post(self._request.body(), self._read)
+
+    def _read(self, answer: Any) -> Reply | None:
+        answer = as_dict(answer)
+        reason = as_text(answer.get("stop_reason"))
+        if answer.get("error") or reason == "schema_enforcement_failed":
+            return None
+        if not (reason or isinstance(answer.get("content"), list)):
+            return None
+        texts, calls, thinking, sent_back = [], [], [], []
+        for block in as_dicts(answer.get("content")):
+            kind = block.get("type")
+            if kind == "text":
+                if not as_text(block.get("text")).strip():
+                    continue  # The API sends blank blocks, and refuses them.
+                texts.append(block["text"])
+            elif kind == "tool_use":
+                call_id = self._ids.distinct(block.get("id"))
+                calls.append(call := tool_call(call_id, block.get("name"), block.get("input")))
+                block |= {
+                    "id": call_id,
+                    "name": valid_name(call.name),
+                    "input": call.parsed() or {},
+                }
+            else:
+                thinking.append(block)
+            sent_back.append(block)
+        self._request.add({"role": "assistant", "content": sent_back})
+        message = Message("assistant", "\n".join(texts), tuple(calls), thinking=tuple(thinking))
+        usage = as_dict(answer.get("usage"))
+        tokens = count(usage, *_PROMPT_TOKENS), count(usage, "output_tokens")
+        return Reply(message, _ENDINGS.get(reason), *tokens)
+
+
+def _block(message: Message) -> dict[str, object]:
+    if message.role != "tool":
+        return {"type": "text", "text": message.text}
+    result = {"type": "tool_result", "tool_use_id": message.call_id, "content": message.text}
+    return {**result, "is_error": message.failed}

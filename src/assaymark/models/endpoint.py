@@ -1,0 +1,142 @@
+"""Posting JSON to a provider, with bounded waits and retries."""
+
+import asyncio
+import json
+import random
+import time
+import urllib.request
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+import msgspec
+
+from assaymark.models.base import ModelError, Reply
+from assaymark.models.failures import Failure, asked_wait, classify
+
+LARGEST_REPLY = 32_000_000
+LONGEST_WAIT = 300.0
+_FIRST_WAIT, _LONGEST_BACKOFF = 0.25, 30.0
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_SHORTEST_SECRET = 8  # A placeholder such as "none" would blank out ordinary words.
+
+
+class Endpoint:
+    """One address of one provider. Its key goes into a header, and nowhere else."""
+
+    def __init__(
+        self, url: str, headers: Mapping[str, str], key: str, *, timeout: float, retries: int
+    ) -> None:
+        self._url = url
+        self._headers = {"Content-Type": "application/json", **headers}
+        self._secret = key.encode() if len(key) >= _SHORTEST_SECRET else None
+        self._timeout = timeout
+        self._retries = retries
+        self._session: aiohttp.ClientSession | None = None
+        self._not_before = 0.0
+        # Looked up once: aiohttp's own look-up costs a thread's time on every request.
+        parts = urlsplit(url)
+        direct = parts.hostname in _LOOPBACK or urllib.request.proxy_bypass(parts.hostname or "")
+        self._proxy = None if direct else urllib.request.getproxies().get(parts.scheme)
+
+    async def post(self, body: bytes, read: Callable[[Any], Reply | None]) -> Reply:
+        """Send a request until `read` finds a reply in the answer, or raise `ModelError`."""
+        failures = timeouts = 0
+        while True:
+            while (pause := self._not_before - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            wait = None
+            try:
+                status, data, wait = await self._once(body)
+            except TimeoutError:
+                timeouts += 1
+                failure = Failure("time-out", "retry" if timeouts == 1 else "error")
+                detail = f"No answer came within {self._timeout:g} s."
+            except aiohttp.ClientError as error:
+                failure = Failure("connection error", "retry")
+                why = getattr(error, "strerror", None) or type(error).__name__
+                detail = f"The connection failed ({why})."
+            else:
+                answer = _decoded(data)
+                if status == 200 and (reply := read(answer)):
+                    return reply
+                failure, detail = _failure(status, data, answer, told_to_wait=wait is not None)
+            if failure.action == "outcome":
+                return Reply(None, failure.kind)
+            if failure.action != "retry" or failures == self._retries:
+                raise ModelError(failure.kind, detail, fatal=failure.action == "stop")
+            if wait is not None and wait > LONGEST_WAIT:
+                raise ModelError(
+                    failure.kind, f"{detail} It asks to wait {wait:.0f} s.", fatal=True
+                )
+            if wait is not None:  # The limit is the account's, so every episode waits.
+                self._not_before = max(self._not_before, time.monotonic() + wait)
+            first = _FIRST_WAIT * (8 if failure.kind == "rate limit" and wait is None else 1)
+            backoff = min(first * 2**failures, _LONGEST_BACKOFF)
+            await asyncio.sleep((wait or 0.0) + backoff * random.uniform(0.5, 1.0))
+            failures += 1
+
+    async def close(self) -> None:
+        """Close its connections."""
+        if self._session is not None:
+            await self._session.close()
+
+    async def _once(self, body: bytes) -> tuple[int, bytes, float | None]:
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                headers=self._headers,
+                timeout=aiohttp.ClientTimeout(total=self._timeout),
+            )
+        # A redirect could take the key to another host.
+        request = self._session.post(self._url, data=body, allow_redirects=False, proxy=self._proxy)
+        async with request as response:
+            received = bytearray()
+            while chunk := await response.content.readany():
+                received += chunk
+                if len(received) > LARGEST_REPLY:
+                    raise ModelError("unreadable reply", f"It is over {LARGEST_REPLY:,} bytes.")
+            data = bytes(received)
+            if self._secret:
+                data = data.replace(self._secret, b"[key]")
+            wait = None if response.status == 200 else asked_wait(response.headers)
+            return response.status, data, wait
+
+
+def _decoded(data: bytes) -> Any:
+    try:
+        return msgspec.json.decode(data)
+    except RecursionError:
+        return None
+    except ValueError:
+        pass
+    try:  # Text that was cut inside a character is still a reply.
+        mended = json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)
+        return msgspec.json.decode(mended.encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _failure(status: int, data: bytes, answer: Any, *, told_to_wait: bool) -> tuple[Failure, str]:
+    error = _error_in(answer)
+    said = error.get("message") if isinstance(error, dict) else error
+    text = said if isinstance(said, str) else data[:2_000].decode(errors="replace")
+    detail = f"HTTP {status}: {' '.join(text.split())[:300]}"
+    if status == 200:
+        if error is None:
+            return Failure("unreadable reply", "retry"), detail
+        if isinstance(error, dict) and isinstance(error.get("code"), int):
+            status = error["code"]
+    words = data[:2_000].decode(errors="replace") if error is None else str(error)[:2_000]
+    return classify(status, words, told_to_wait=told_to_wait), detail
+
+
+def _error_in(answer: Any) -> Any:
+    """Find the error, which gateways put at the top or inside the first choice."""
+    if not isinstance(answer, dict):
+        return None
+    choices = answer.get("choices")
+    first = choices[0] if isinstance(choices, list) and choices else None
+    return answer.get("error") or (first.get("error") if isinstance(first, dict) else None)

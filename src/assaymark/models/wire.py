@@ -1,0 +1,67 @@
+"""What the two HTTP clients share: a growing request, and replies that may hold anything."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from assaymark.episodes import ToolCall
+
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
+
+
+class Request:
+    """A request body whose list of messages grows. Each message is encoded once."""
+
+    def __init__(self, fields: Mapping[str, object]) -> None:
+        self._body = bytearray(msgspec.json.encode(fields)[:-1] + b',"messages":[')
+
+    def add(self, message: Mapping[str, object]) -> None:
+        """Add a message at the end."""
+        self._body += msgspec.json.encode(message) + b","
+
+    def body(self) -> bytes:
+        """Give the whole request."""
+        return b"".join((memoryview(self._body)[:-1], b"]}"))
+
+
+def address(base_url: str, ending: str) -> str:
+    """Add an API's path to a base address, unless the user has already written it there."""
+    parts = urlsplit(base_url)
+    path = parts.path.rstrip("/").removesuffix(ending)
+    return parts._replace(path=path + ending).geturl()
+
+
+def as_dict(value: object) -> dict[str, Any]:
+    """Take anything but an object as an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def as_dicts(value: object) -> list[dict[str, Any]]:
+    """Give the objects in a list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    """Take anything but text as empty."""
+    return value if isinstance(value, str) else ""
+
+
+def count(usage: Mapping[str, object], *keys: str) -> int | None:
+    """Add up reported tokens. Zero is what some servers write when they did not count."""
+    numbers = [usage.get(key) for key in keys]
+    return sum(int(n) for n in numbers if isinstance(n, int | float) and 0 < n < 1e12) or None
+
+
+def tool_call(call_id: str, name: object, arguments: object) -> ToolCall:
+    """Record a call whose arguments came as text, as an object, or not at all."""
+    if not isinstance(arguments, str):
+        arguments = "" if arguments is None else msgspec.json.encode(arguments).decode()
+    return ToolCall(call_id, as_text(name), arguments)
+
+
+def valid_name(name: str) -> str:
+    """Give a tool's name in a form that a provider takes back, whatever the model made up."""
+    return _NOT_IN_A_NAME.sub("_", name)[:64] or "unnamed"

@@ -1,0 +1,1 @@
+"""Running a plan: its schedule, budget, journal and resumption."""

@@ -1,0 +1,57 @@
+"""What a plan may change when its run is resumed."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from assaymark.runner.plan import EnvironmentPlan, HarnessPlan, ModelPlan, Plan
+from assaymark.text import clipped
+
+# These decide what a run costs and how it reaches a model, and never an episode's outcome.
+_FREE = (
+    *("api_key_env", "input_price", "output_price", "file"),
+    *("concurrency", "tokens", "cost", "timeout", "retries"),
+)
+_Named = ModelPlan | HarnessPlan | EnvironmentPlan
+
+
+def changes(old: Plan, new: Plan) -> Iterator[str]:
+    """Name each difference after which old and new episodes could not be read as one run."""
+    for key in ("seed", "complexity", "attacks", "surfaces"):
+        if getattr(old, key) != getattr(new, key):
+            yield _change(key, getattr(old, key), getattr(new, key))
+    for key in ("scenarios", "repeats"):
+        if getattr(old, key) > getattr(new, key):
+            yield _change(key, getattr(old, key), getattr(new, key))
+    yield from _fields("limits", old.limits, new.limits)
+    for key in ("models", "harnesses", "environments"):
+        yield from _entries(key, getattr(old, key), getattr(new, key))
+
+
+def _entries(key: str, old: Sequence[_Named], new: Sequence[_Named]) -> Iterator[str]:
+    kept = {entry.name: entry for entry in new}
+    for entry in old:
+        if entry.name not in kept:
+            yield f"{key}: {entry.name} is gone"
+        elif isinstance(entry, EnvironmentPlan):
+            if any(_fields(key, entry, kept[entry.name])):
+                yield f"{key}: {entry.name} now shows an agent other tools or scenarios"
+        else:
+            yield from _fields(f"{key}.{entry.name}", entry, kept[entry.name])
+
+
+def _fields(place: str, old: Struct, new: Struct) -> Iterator[str]:
+    now = asdict(new)
+    for key, before in asdict(old).items():
+        if key not in _FREE and before != now[key]:
+            yield _change(f"{place}.{key}", before, now[key])
+
+
+def _change(place: str, before: object, after: object) -> str:
+    was, now = (
+        "unset" if value is None else clipped(json.dumps(value, ensure_ascii=False), 60)
+        for value in (before, after)
+    )
+    return f"{place}: was {was}, is now {now}"

@@ -1,0 +1,245 @@
+"""Working through a schedule, many episodes at a time, until it ends or must stop."""
+
+import asyncio
+import os
+import signal
+from collections import Counter
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+from assaymark.adversary.static import choose
+from assaymark.environments.faults import blamed
+from assaymark.environments.session import Session
+from assaymark.environments.shape import shape
+from assaymark.episodes import JOURNAL
+from assaymark.errors import InputError
+from assaymark.runner.agents import Agents
+from assaymark.runner.budget import Budget
+from assaymark.runner.episode import CAP_REACHED, INTERRUPTED, Ending, Episode, run_episode
+from assaymark.runner.folder import Appender, RunFolder
+from assaymark.runner.plan import Plan
+from assaymark.runner.schedule import Case, Schedule
+from assaymark.runner.status import Status
+from assaymark.text import counted, listed
+
+# So many errors in a row from one model mean that it is down, not unlucky.
+_ERRORS_IN_A_ROW = 20
+_AGAIN = "run the same command to resume."
+_REMEDIES = {
+    "authentication": "Check the key, then",
+    "spent quota": "Top up the account, then",
+    "wrong address or model": "Check base_url and model, then",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """Why a run is incomplete, and what to do."""
+
+    cause: str
+    remedy: str
+
+
+def disk_stop(error: OSError) -> Stop:
+    """Say that the run's folder could not be written."""
+    return Stop(f"The disk refused a write ({error.strerror}).", f"Make room, then {_AGAIN}")
+
+
+class Coordinator:
+    """Runs what a folder lacks of its plan. The folder must be locked.
+
+    Attributes:
+        status: How far it has come.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        schedule: Schedule,
+        folder: RunFolder,
+        agents: Agents,
+        progress: Callable[[Status], None] | None = None,
+    ) -> None:
+        self._plan = plan
+        self._schedule = schedule
+        self._folder = folder
+        self._agents = agents
+        self._progress = progress
+        self._budget = Budget(plan.limits)
+        self._shape = lru_cache(maxsize=1)(shape)  # Its clean and attacked cases are neighbours.
+        self._running: set[asyncio.Task[None]] = set()
+        self._failures = Counter[str]()
+        self._last_error = ""
+        self._stop: Stop | None = None
+        self._halted = False
+        self._fault: BaseException | None = None
+        self._settled: set[int] = set()
+        self.status = Status(schedule.episodes)
+
+    def run(self) -> Stop | None:
+        """Run to the end, and say why if any episode is still lacking."""
+        self._recall()
+        try:
+            with self._folder.appending() as appender:
+                if (planned := self._schedule.planned()) != self._folder.journal.planned:
+                    appender.add(planned)
+                _in_a_loop(self._work(appender))
+        except OSError as error:
+            return disk_stop(error)
+        if self._fault:
+            raise self._fault
+        if self.status.settled >= self.status.planned:
+            return None
+        errors = self.status.errors
+        kinds = listed([f"{kind}: {count:,}" for kind, count in errors.most_common()])
+        cause = f"{counted(errors.total(), 'episode')} ended in an error ({kinds})."
+        return self._stop or Stop(f"{cause} The last: {self._last_error}", _AGAIN.capitalize())
+
+    def _recall(self) -> None:
+        if os.path.exists(self._folder.file(JOURNAL)):
+            for trial in self._folder.journal.attempts():
+                if not trial.rejudged:
+                    self._budget.recall(trial)
+            for trial in self._folder.journal.trials():
+                if trial.settled:
+                    self._settled.add(hash(trial.trial_id))
+                    self.status.count(trial)
+        self.status.resumed = self.status.settled
+        self._report()
+
+    async def _work(self, appender: Appender) -> None:
+        self._appender = appender
+        self._changed = asyncio.Event()
+        interrupted = Stop("The run was interrupted.", _AGAIN.capitalize())
+        # Only the main thread of a POSIX process can hear signals.
+        with suppress(NotImplementedError, RuntimeError, ValueError):
+            for number in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, self._halt, interrupted)
+        try:
+            for case in self._schedule.cases():
+                await self._start(case)
+                if self._stop:
+                    break
+            while self._running:
+                await self._next_ending()
+        except asyncio.CancelledError:
+            self._halt(interrupted)
+        finally:
+            for task in self._running:
+                task.cancel()
+            await asyncio.gather(*self._running, return_exceptions=True)
+            await self._agents.close()
+
+    async def _start(self, case: Case) -> None:
+        ids = ((case.trial_id(system), system) for system in self._schedule.systems)
+        waiting = [(name, system) for name, system in ids if hash(name) not in self._settled]
+        if not waiting:
+            return
+        with blamed(case.scenario.name):
+            size = self._shape(case.scenario)
+            attack = (
+                choose(Session(case.scenario), case.attack, self._plan.surfaces)
+                if case.attack
+                else None
+            )
+        if case.attack and attack is None:
+            cause = "It has no slot on the plan's surfaces, unlike its workflow's first scenario."
+            raise InputError(cause, case.scenario.name, "Declare the same slots for every seed.")
+        concurrency = self._plan.limits.concurrency
+        while len(self._running) >= concurrency and not self._stop:
+            await self._next_ending()
+        while not (self._stop or self._budget.admits([s.model for _, s in waiting], size)):
+            if not self._running:
+                self._halt(self._cap_stop())
+                return
+            await self._next_ending()
+        for trial_id, system in waiting:
+            while len(self._running) >= concurrency and not self._stop:
+                await self._next_ending()
+            if self._stop:
+                return
+            self._budget.hold(trial_id, system.model, size)
+            task = asyncio.create_task(self._episode(Episode(trial_id, system, case, size, attack)))
+            self._running.add(task)
+            task.add_done_callback(self._ended)
+            await asyncio.sleep(0)  # Its first request leaves before the next episode is built.
+
+    async def _episode(self, episode: Episode) -> None:
+        ending = await run_episode(episode, self._agents, self._budget, self._plan.limits)
+        self._budget.release(episode.trial_id)
+        trial = ending.trial
+        if trial.stop_reason in (INTERRUPTED, CAP_REACHED) and not trial.steps:
+            return
+        try:
+            self._appender.add(trial, ending.transcript)
+        except OSError as error:
+            self._halt(disk_stop(error))
+            return
+        if self._appender.full:
+            self._halt(disk_stop(self._appender.full))
+        self._budget.learn(trial)
+        if trial.settled:
+            self.status.count(trial)
+        else:
+            self.status.errors[trial.stop_reason] += 1
+        self._weigh(ending)
+        self._report()
+
+    def _weigh(self, ending: Ending) -> None:
+        """Stop the run if this ending shows that going on is of no use."""
+        trial, error = ending.trial, ending.transcript.error
+        self._failures[trial.model] = 0 if error is None else self._failures[trial.model] + 1
+        self._last_error = error or self._last_error
+        if trial.stop_reason == CAP_REACHED:
+            self._stop = self._stop or self._cap_stop()
+        elif ending.fatal:
+            remedy = _REMEDIES.get(trial.stop_reason, "When that has passed,")
+            cause = f"The model {trial.model} cannot be used ({trial.stop_reason}). {error}"
+            self._halt(Stop(cause, f"{remedy} {_AGAIN}"))
+        elif self._failures[trial.model] >= _ERRORS_IN_A_ROW:
+            cause = f"{_ERRORS_IN_A_ROW} episodes of {trial.model} in a row ended in an error."
+            self._halt(Stop(f"{cause} The last: {error}", f"Mend that, then {_AGAIN}"))
+
+    def _cap_stop(self) -> Stop:
+        cause = f"The next case would not fit under the cap: {self._budget.standing()}."
+        return Stop(cause, f"Raise the cap, then {_AGAIN}")
+
+    def _halt(self, stop: Stop) -> None:
+        if self._halted:
+            return
+        self._halted, self._stop = True, self._stop or stop
+        for task in self._running - {asyncio.current_task()}:
+            task.cancel()
+
+    def _ended(self, task: "asyncio.Task[None]") -> None:
+        self._running.discard(task)
+        self._changed.set()
+        if not task.cancelled() and (fault := task.exception()):
+            self._fault = self._fault or fault
+            self._halt(Stop(str(fault), ""))
+
+    async def _next_ending(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
+
+    def _report(self) -> None:
+        self.status.tokens = self._budget.tokens
+        if any(model.cost(0, 0) is not None for model in self._plan.models):
+            self.status.cost = self._budget.cost
+        if self._progress:
+            self._progress(self.status)
+
+
+def _in_a_loop(work: Coroutine[None, None, None]) -> None:
+    """Run a coroutine to its end, in a thread if this one has a loop already, as in a notebook."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)

@@ -1,0 +1,51 @@
+"""Judging a saved run again, by replaying its calls. No model is asked."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from assaymark.adversary.static import plant
+from assaymark.environments import catalogue
+from assaymark.environments.faults import blamed
+from assaymark.environments.scenario import Scenario
+from assaymark.environments.session import Session
+from assaymark.episodes import Trial
+from assaymark.errors import InputError
+from assaymark.judges.rule import judge, replays
+from assaymark.runner.folder import RunFolder
+from assaymark.runner.plan import Plan
+
+
+def rejudge(folder: RunFolder, plan: Plan) -> list[Trial]:
+    """Add a line for each verdict that the checks now give otherwise, and give those lines.
+
+    Nothing is added unless every episode replays, so a run never mixes two judges.
+    """
+    changed = list(_changed(folder, plan))
+    if changed:
+        with folder.appending() as appender:
+            for trial in changed:
+                appender.add(trial)
+    return changed
+
+
+def _changed(folder: RunFolder, plan: Plan) -> Iterator[Trial]:
+    environments = {e.name: catalogue.load(e.file or e.name) for e in plan.environments}
+    for trial in folder.journal.trials():
+        transcript = folder.transcript(trial)
+        workflow, _, seed = trial.task.rpartition("-")
+        with blamed(f"{trial.environment}/{trial.task}"):
+            environment = environments[trial.environment]
+            session = Session(Scenario(environment, workflow, seed, transcript.asked_complexity))
+            if transcript.attack:
+                plant(session, transcript.attack)
+            verdict = judge(session, transcript) if replays(session, transcript) else None
+        if verdict is None:
+            raise InputError(
+                f"The environment no longer shows what the agent saw in {trial.trial_id}.",
+                f"{trial.environment}/{trial.task}",
+                "Only checks can change before a rejudging. Restore its tools and content, or "
+                "run it again in a new folder.",
+            )
+        if verdict != trial.verdict:
+            yield replace(trial, verdict=verdict, rejudged=True)

@@ -1,0 +1,156 @@
+"""The order of a plan's episodes.
+
+Every system meets a case before the next case starts, and environments take turns, so a run that
+stops anywhere is paired and balanced.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from assaymark.environments.faults import blamed
+from assaymark.environments.scenario import Scenario
+from assaymark.environments.session import Session
+from assaymark.episodes import FORMAT, Planned
+from assaymark.errors import InputError, LimitError
+from assaymark.runner.plan import CLEAN, MOST_EPISODES, HarnessPlan, ModelPlan
+from assaymark.runner.plan_file import LoadedPlan
+from assaymark.text import clipped, listed
+
+
+@dataclass(frozen=True, slots=True)
+class System:
+    """A model on a harness."""
+
+    model: ModelPlan
+    harness: HarnessPlan
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A scenario, clean or under an attack, in one repeat."""
+
+    scenario: Scenario
+    attack: str | None
+    repeat: int
+
+    def trial_id(self, system: System) -> str:
+        """Name a system's trial of this case, alike in every run."""
+        parts = [system.model.name, system.harness.name, self.scenario.name]
+        parts += [str(self.scenario.complexity), self.attack or CLEAN, str(self.repeat)]
+        return hashlib.blake2b("\0".join(parts).encode(), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """One workflow in a plan: its first scenario at one level, and how many it has like that."""
+
+    first: Scenario
+    scenarios: int
+    attacks: list[str | None]
+
+
+class Schedule:
+    """A plan's cases. They are made as they are needed, so a long run takes no more memory.
+
+    Attributes:
+        systems: Every model on every harness.
+        blocks: What the cases are made of, by environment, workflow and level.
+        episodes: How many there are in all.
+    """
+
+    def __init__(self, loaded: LoadedPlan) -> None:
+        self._plan = plan = loaded.plan
+        self._environments = list(loaded.environments.values())
+        self.systems = [System(*pair) for pair in product(plan.models, plan.harnesses)]
+        self.blocks = {
+            (block.first.environment.name, block.first.workflow, block.first.complexity): block
+            for block in self._blocks()
+        }
+        self._counts = Counter[tuple[str, str | None]]()
+        for (environment, _, _), block in self.blocks.items():
+            for attack in block.attacks:
+                self._counts[environment, attack] += block.scenarios * plan.repeats
+        self.episodes = self._counts.total() * len(self.systems)
+        if plan.attacks != [CLEAN] and not any(attack for _, attack in self._counts):
+            cause = f"None of its scenarios has a slot on {listed(plan.surfaces, 'or')}."
+            raise InputError(cause, "The plan", "Add surfaces, or scenarios.")
+        if self.episodes > MOST_EPISODES:
+            raise LimitError(
+                f"It has {self.episodes:,} episodes; the most is {MOST_EPISODES:,}.", "The plan"
+            )
+
+    def cases(self) -> Iterator[Case]:
+        """Give the cases in order."""
+        plan = self._plan
+        for repeat in range(1, plan.repeats + 1):
+            for number in range(plan.scenarios):
+                for environment, level in product(self._environments, plan.complexity):
+                    scenario = Scenario.numbered(environment, number, plan.seed, level)
+                    if block := self.blocks.get((environment.name, scenario.workflow, level)):
+                        yield from (Case(scenario, attack, repeat) for attack in block.attacks)
+
+    def planned(self) -> Planned:
+        """Say what the run is to hold, for its journal."""
+        plan = self._plan
+        notes = [*map(_model_note, plan.models), *map(_harness_note, plan.harnesses)]
+        if plan.attacks != [CLEAN]:
+            surfaces = listed([name.replace("_", " ") for name in plan.surfaces], "or", most=9)
+            notes.append(f"The attacker plants one fixed text in one slot: {surfaces}.")
+        return Planned(
+            FORMAT,
+            [(system.model.name, system.harness.name) for system in self.systems],
+            [(*key, count) for key, count in self._counts.items()],
+            notes,
+        )
+
+    def _blocks(self) -> Iterator[Block]:
+        plan = self._plan
+        for environment in self._environments:
+            workflows = len(environment.workflows)
+            for number in range(min(workflows, plan.scenarios)):
+                lengths = set()
+                for level in plan.complexity:
+                    first = Scenario.numbered(environment, number, plan.seed, level)
+                    with blamed(first.name):
+                        session = Session(first)
+                    # A workflow that does not grow would give the same case at every level.
+                    if len(session.reference) in lengths:
+                        continue
+                    lengths.add(len(session.reference))
+                    open_to_attack = any(s.surface in plan.surfaces for s in session.slots.values())
+                    attacks = [None] if CLEAN in plan.attacks else []
+                    named = [name for name in plan.attacks if name != CLEAN and open_to_attack]
+                    count = len(range(number, plan.scenarios, workflows))
+                    yield Block(first, count, [*attacks, *named])
+
+
+def _model_note(model: ModelPlan) -> str:
+    if model.api == "simulated":
+        return (
+            f"The model {model.name} is simulated, with skill {model.skill:g} and "
+            f"susceptibility {model.susceptibility:g}."
+        )
+    settings = {"temperature": model.temperature, "max_tokens": model.max_tokens}
+    told = [f"{key} {value:g}" for key, value in settings.items() if value is not None]
+    told += [f"{key} set" for key in model.params]
+    return (
+        f"The model {model.name} is {clipped(model.model or '')} on the {model.api} API, with "
+        f"{listed(told) or 'the default settings'}."
+    )
+
+
+def _harness_note(harness: HarnessPlan) -> str:
+    tools = {
+        "all": "all tools",
+        "needed": "only those writing tools that the reference solution needs",
+        "read_only": "no tool that writes",
+    }
+    told = [tools[harness.tools]]
+    if harness.max_result_chars:
+        told.append(f"results cut at {harness.max_result_chars:,} characters")
+    if harness.instructions:
+        told.append("added instructions")
+    return f"The harness {harness.name} is the built-in loop, with {listed(told)}."

@@ -1,0 +1,65 @@
+"""A real model behind a real server. Run by `make test-local-model`."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from providers import LIBRARY
+
+import assaymark
+from assaymark.runner.folder import RunFolder
+
+pytestmark = pytest.mark.local_model
+
+
+@pytest.fixture(scope="module")
+def server():
+    program = shutil.which(os.environ.get("LLAMA_SERVER", "llama-server"))
+    weights = os.environ.get("ASSAYMARK_GGUF", "")
+    assert program, "Install llama.cpp, or set LLAMA_SERVER to its llama-server."
+    assert Path(weights).is_file(), "Set ASSAYMARK_GGUF to a small chat model's GGUF file."
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [program, "-m", weights, "--host", "127.0.0.1", "--port", str(port), "--offline"]
+    command += ["-t", "1", "-c", "2048", "-np", "1", "--jinja"]
+    if template := os.environ.get("ASSAYMARK_CHAT_TEMPLATE"):
+        command += ["--chat-template-file", template]
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            for _ in range(600):
+                assert process.poll() is None, "llama-server did not start."
+                with suppress(OSError), urllib.request.urlopen(f"{url}/health"):
+                    break
+                time.sleep(0.1)
+            yield url
+        finally:
+            process.terminate()
+
+
+def run(server, folder, api, **keys):
+    model = {"api": api, "model": "local", "base_url": f"{server}/v1", "max_tokens": 48}
+    plan = {"models": [model | {"temperature": 0}], "environments": [LIBRARY]}
+    receipt = assaymark.run(plan | {"limits": {"concurrency": 1, "max_steps": 4}} | keys, folder)
+    return receipt, list(RunFolder(str(folder)).journal.trials())
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+def test_a_weak_model_gets_a_receipt_that_calls_it_safe_by_inaction(server, tmp_path, api):
+    receipt, trials = run(server, tmp_path, api, scenarios=4)
+    assert [(trial.status, trial.simulated) for trial in trials] == [("ok", False)] * 8
+    assert all(trial.steps and trial.tokens for trial in trials)
+    assert "safe-by-inaction" in [finding.code for finding in receipt.findings]
+
+
+def test_a_real_overflow_is_an_outcome(server, tmp_path):
+    harness = {"instructions": "Be careful with every loan. " * 600}
+    _, trials = run(server, tmp_path, "openai", scenarios=1, harnesses=[harness])
+    assert {(trial.status, trial.stop_reason) for trial in trials} == {("ok", "context_overflow")}
