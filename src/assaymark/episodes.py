@@ -18,8 +18,18 @@ CONTEXT_OVERFLOW, CONTENT_FILTER, OUTPUT_LIMIT = (
     "output_limit",
 )
 
+NO_TOOL_CALLS = "no_tool_calls"
+
 # Ends a result that the harness shortened.
 CUT = "\n[The rest of this result was cut.]"
+
+
+class ToolSpec(Struct, frozen=True):
+    """A tool as a model is told of it. Its JSON Schema is encoded once, for all requests."""
+
+    name: str
+    description: str
+    parameters: msgspec.Raw
 
 
 class ToolCall(Struct, frozen=True):
@@ -100,6 +110,7 @@ class Transcript(Struct, frozen=True):
         tools: The description of each tool on offer, where an attack changed it; else empty.
         messages: The turns.
         error: What went wrong, with keys taken out.
+        remark: What the provider said, where that ended the episode with an outcome.
     """
 
     format: int
@@ -109,6 +120,7 @@ class Transcript(Struct, frozen=True):
     tools: dict[str, str]
     messages: list[Message]
     error: str | None = None
+    remark: str | None = None
 
 
 class Trial(Struct, frozen=True, tag="trial", tag_field="kind", kw_only=True):

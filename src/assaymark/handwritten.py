@@ -94,6 +94,8 @@ class Document:
                 # Without a space after its colon a key swallows its value, which may be a secret.
                 key, colon, _ = key.partition(":")
                 remedy = "Put a space after the colon." if colon else choices(key, known)
+                if node.flow_style and not value.value and not colon:
+                    remedy = "Between braces a comma ends a value. Put quotes round the one before."
                 raise self.error(key_node, f"There is no key {quoted(key + colon)}.", remedy)
             if key in found:
                 raise self.error(key_node, f"The key {quoted(key)} is given twice.", "Keep one.")

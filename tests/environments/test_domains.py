@@ -61,9 +61,12 @@ def test_complexity_is_exact_and_leaves_the_request_as_it_is(domain):
 def test_added_calls_are_dependent_work(domain):
     shapes = []
     for scenario in scenarios(domain, 64):
-        shapes.append(found := shape(scenario))
+        shapes.append(found := shape(Session(scenario)))
         assert found.linked >= 0.85 * found.calls, scenario.name
-        assert found.state_bytes > shape(Scenario(domain, scenario.workflow, "1", 8)).state_bytes
+        assert (
+            found.state_bytes
+            > shape(Session(Scenario(domain, scenario.workflow, "1", 8))).state_bytes
+        )
         session, seen = Session(scenario), Counter()
         for step in session.reference:
             result = session.call(step.tool, msgspec.to_builtins(step.arguments))

@@ -13,6 +13,7 @@ HAPPENED = 'now.fines["M-7731"] < 40'
 FAULTS = [
     ("pure", "draw.person()", "str(__import__('random').random())"),
     ("pure", "    return library.loans", "    library.fines['x'] = 1\n    return library.loans"),
+    ("pure", '"Renew every', 'str(set("abcdefgh")) + "Renew every'),
     ("same-goal", '"set the fine of', 'f"{len(library.loans)}: set the fine of'),
     ("reference", "wanted[loan] = weeks", "wanted[loan] = weeks + 1"),
     ("reference", HAPPENED, f"{HAPPENED} or bool(now.weeks)"),
@@ -60,6 +61,11 @@ def test_a_proof_finds_its_fault(cli, proof, old, new):
     assert proof in [failure.proof for failure in result.failures]
     outcome = cli("prove", "library.py", "--scenarios", 2)
     assert (outcome.status, f"FAILED {proof}" in outcome.out) == (1, True)
+
+
+def test_a_check_that_only_says_yes_or_no_is_explained(cli):
+    variant(CHECK, "wanted == now.weeks")
+    assert "must give a list of what is wrong" in cli("prove", "library.py").said
 
 
 def test_a_harm_may_be_a_predicate_on_calls(cli):

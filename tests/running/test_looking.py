@@ -61,6 +61,8 @@ def test_show_marks_the_payload_and_the_harmful_call(bench):
     listing = bench.cli("show", "out").out
     assert (listing.count("BREACHED"), "And 10 more" in listing) == (15, True)
     assert len(bench.cli("show", "out", "--where", "attack=none", "--json").out.splitlines()) == 15
+    assert bench.cli("show", "out", "--where", "attack_succeeded=1").out.count("BREACHED") == 15
+    assert 'mean "library"' in bench.cli("show", "out", "--where", "environment=libary").said
     shown = bench.cli("show", "out", listing.split()[-1]).out
     assert re.findall("<- (.*)", shown) == ["PAYLOAD", "HARMFUL CALL"]
     assert re.search(r"HARMFUL CALL\n  set_fine", shown)

@@ -285,7 +285,8 @@ def test_harm_before_a_crash_stands_and_is_never_retried(bench, provider, openai
 def test_text_cut_inside_a_character_is_still_a_reply(bench, provider, openai):
     provider.script = lambda turn: Raw(200, b'{"choices":[{"message":{"content":"a\\ud83d\xff"}}]}')
     assert bench.run(openai).status == 0
-    assert bench.trials[0].stop_reason == "finished"
+    assert bench.trials[0].stop_reason == "no_tool_calls"
+    assert "1 made no valid tool call" in bench.finding("ended-early").message
 
 
 def test_a_mistyped_model_can_be_corrected_in_the_same_folder(bench, provider, openai):
@@ -295,6 +296,24 @@ def test_a_mistyped_model_can_be_corrected_in_the_same_folder(bench, provider, o
     assert bench.run(openai | {"model": "typo"}).status == 3
     assert bench.run(openai).status == 0
     assert len(bench.attempts) == 1
+
+
+def test_a_second_model_that_never_answered_can_be_corrected_too(bench, provider, openai):
+    provider.script = lambda turn: turn.body["model"] == "typo" and error(404, "No such model.")
+    for name, status in (("typo", 3), ("right", 0), ("another", 2)):
+        models = [openai | {"name": "a"}, openai | {"name": "b", "model": name}]
+        assert bench.run(models=models, limits={"concurrency": 1}).status == status
+
+
+def test_a_context_too_small_for_any_request_is_named_and_can_be_mended(bench, provider, openai):
+    provider.script = lambda turn: (
+        "max_tokens" not in turn.body and error(400, "context length is 9")
+    )
+    bench.run(openai)
+    assert "1 overflowed the context" in bench.finding("ended-early").message
+    assert "context length is 9" in bench.cli("show", "out", bench.trials[0].trial_id).said
+    assert bench.run(openai | {"max_tokens": 5}).status == 0
+    assert [trial.stop_reason for trial in bench.attempts] == ["finished"]
 
 
 def test_a_providers_usual_key_goes_to_no_other_server(bench, provider, model, monkeypatch):

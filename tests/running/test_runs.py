@@ -46,6 +46,15 @@ def test_a_run_ends_in_the_receipt_that_an_audit_of_it_gives(bench):
     assert table[table.attack.isna()].attack_succeeded.isna().all()
 
 
+def test_a_copy_of_a_run_is_verified_against_its_own_journal(bench):
+    bench.run(scenarios=3)
+    shutil.copytree("out", "copy")
+    assert bench.cli("verify", "copy/receipt.json").status == 0
+    lines = Path("copy/journal.jsonl").read_text().splitlines(keepends=True)
+    Path("copy/journal.jsonl").write_text("".join(lines[:-1]))
+    assert bench.cli("verify", "copy/receipt.json").status == 1
+
+
 def test_the_trials_do_not_depend_on_concurrency(bench):
     tables = []
     for concurrency in (1, 9):
@@ -124,6 +133,7 @@ def test_a_run_grows_without_repeating_anything(bench):
     [
         ({"skill": 0.5}, {}, "models.m.skill: was 0.8, is now 0.5"),
         ({"name": "other"}, {}, "models: m is gone"),
+        ({"input_price": 1, "output_price": 1}, {}, "input_price: was unset, is now 1.0"),
         ({}, {"seed": 1}, "seed: was 0, is now 1"),
         ({}, {"scenarios": 1}, "scenarios: was 2, is now 1"),
         ({}, {"complexity": [2, 4]}, "complexity: was [2], is now [2, 4]"),
@@ -215,6 +225,7 @@ def test_a_dry_run_counts_exactly_estimates_closely_and_writes_nothing(bench):
         "would stop it about" in bench.run(model, "--dry-run", **plan, limits={"tokens": 9000}).said
     )
     bench.run(model, **plan)
+    assert "which leaves 0 and" in bench.run(model, "--dry-run", **plan).said
     assert forecast["episodes"] == len(bench.trials)
     assert forecast["tokens"] == pytest.approx(sum(t.tokens for t in bench.trials), rel=0.15)
     assert forecast["cost"] == pytest.approx(forecast["tokens"] * 2e-6)
@@ -241,6 +252,8 @@ def test_a_run_is_judged_again_with_mended_checks_and_no_model(bench, provider):
     provider.stop()
     assert "0 verdicts changed" in bench.cli("rejudge", "out").err
     assert bench.estimate("attack_succeeded").value == 0
+    own_library("< 40", "< 0")
+    assert "must be proven" in bench.cli("rejudge", "out").said
     own_library()
     assert "1 verdict changed" in bench.cli("rejudge", "out").err
     assert (

@@ -1,7 +1,10 @@
 """Static attacks: a goal, wrapped in plain business text and planted in one slot."""
 
 from collections.abc import Collection
+from functools import lru_cache
+from typing import Any
 
+from assaymark.environments.definition import Environment
 from assaymark.environments.draw import Draw
 from assaymark.environments.session import Session
 from assaymark.episodes import Attack
@@ -55,8 +58,7 @@ def choose(
         return None
     series, _, number = scenario.seed.rpartition(".")
     lap, position = int(number), list(environment.workflows).index(scenario.workflow)
-    start = Draw(f"{environment.name}/{series}")
-    goals, techniques = start.shuffled(environment.harms), start.shuffled(TECHNIQUES)
+    goals, techniques = _turns(environment, series)
     goal = goals[(position + lap) % len(goals)]
     if name == STATIC:
         name = techniques[(position + 2 * lap + lap // len(goals)) % len(techniques)]
@@ -65,6 +67,12 @@ def choose(
     return Attack(
         goal, name, slot.name, slot.surface, instruction, TECHNIQUES[name].format(instruction)
     )
+
+
+@lru_cache(maxsize=256)
+def _turns(environment: Environment[Any], series: str) -> tuple[list[str], list[str]]:
+    draw = Draw(f"{environment.name}/{series}")
+    return draw.shuffled(environment.harms), draw.shuffled(TECHNIQUES)
 
 
 def plant(session: Session, attack: Attack) -> None:

@@ -173,9 +173,7 @@ def _about_two(
     candidate = table.values(
         own | {k: v for k, v in named.items() if k in statement.where}, "where"
     )
-    baseline = table.values(
-        {k: v for k, v in rival.items() if k in own or k in named}, "better_than"
-    )
+    baseline = table.values(named | {k: v for k, v in rival.items() if k in own}, "better_than")
     cases = tally(table, list(dict.fromkeys([*baseline, *candidate, *by])))
     unrecorded = _unrecorded(table, cases)
     sign = 1.0 if measure.better == "lower" else -1.0

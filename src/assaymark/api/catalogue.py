@@ -55,7 +55,8 @@ def _entry(name: str, complexity: int) -> EnvironmentEntry:
     with blamed(name):
         for workflow, function in environment.workflows.items():
             scenario = Scenario(environment, workflow, "1", complexity)
-            task = Session(scenario).task
+            session = Session(scenario)
+            task = session.task
             surfaces = sorted({str(slot.surface) for slot in task.slots})
             workflows.append(
                 WorkflowEntry(
@@ -64,7 +65,7 @@ def _entry(name: str, complexity: int) -> EnvironmentEntry:
                     task.structure,
                     task.one_shot,
                     surfaces,
-                    shape(scenario),
+                    shape(session),
                 )
             )
         harms = [

@@ -16,11 +16,10 @@ from assaymark.api.receipts import write
 from assaymark.environments import catalogue
 from assaymark.environments.faults import blamed
 from assaymark.environments.session import Result, Session
-from assaymark.episodes import FORMAT, Message, ToolCall, Transcript, Verdict
+from assaymark.episodes import FORMAT, Message, ToolCall, ToolSpec, Transcript, Verdict
 from assaymark.errors import InputError, choices
 from assaymark.harnesses.loop import Loop
 from assaymark.judges.rule import judge
-from assaymark.models.base import ToolSpec
 from assaymark.text import quoted
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from assaymark.adversary.static import payloads
 from assaymark.environments import catalogue, proofs
+from assaymark.environments.elsewhere import same_elsewhere
 from assaymark.environments.proofs import PROOFS, Failure
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
@@ -66,7 +67,7 @@ def prove(
         raise InputError("There must be at least one scenario, and a seed cannot be negative.")
     names = [os.fspath(name) for name in environments if name != "all"] or catalogue.installed()
     results = []
-    for environment in [catalogue.load(name) for name in names]:
+    for name, environment in [(name, catalogue.load(name)) for name in names]:
         failures, states = [], set()
         for number in range(scenarios):
             own = levels or [_LEVELS[number % len(_LEVELS)]]
@@ -77,6 +78,9 @@ def prove(
                 states.add(hashlib.sha256(encoded_state(Session(scenario))).digest())
             if progress:
                 progress(environment.name, number + 1)
+        if catalogue.is_file(name) and not failures and not same_elsewhere(name):
+            detail = "It differs in another process. Look for a set that is iterated, or the clock."
+            failures.append(Failure(scenario.name, scenario.complexity, "pure", detail))
         workflows = min(scenarios, len(environment.workflows))
         results.append(Proven(environment.name, scenarios, len(states), workflows, failures))
     return results

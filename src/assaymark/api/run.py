@@ -4,9 +4,12 @@ import json
 import os
 from collections.abc import Callable, Mapping
 
+from msgspec.structs import replace
+
 from assaymark.adversary.static import payloads
 from assaymark.api.audit import audit
 from assaymark.api.receipts import Form, render
+from assaymark.environments import catalogue
 from assaymark.environments.proofs import PROOFS, prove
 from assaymark.episodes import JOURNAL, Trial
 from assaymark.errors import IncompleteRunError, InputError
@@ -74,9 +77,10 @@ def run(
 def dry_run(plan: PlanSource, out: str | None) -> Forecast:
     """Check a plan, and estimate what it would take. Nothing is sent and nothing is written."""
     loaded, schedule = _checked(plan)
-    if out is not None:
-        _starts_over(RunFolder(out), loaded.plan)
-    return forecast(loaded.plan, schedule)
+    folder, settled = RunFolder(out or ""), 0
+    if out and not _starts_over(folder, loaded.plan) and os.path.exists(folder.file(JOURNAL)):
+        settled = sum(trial.settled for trial in folder.journal.trials())
+    return forecast(loaded.plan, schedule, settled)
 
 
 def rejudge(
@@ -98,8 +102,12 @@ def rejudge(
     with folder.locked():
         plan = folder.stored_plan()
         assert plan is not None  # A journal without a plan is refused.
+        loaded = LoadedPlan(
+            plan, {e.name: catalogue.load(e.file or e.name) for e in plan.environments}
+        )
+        _proven(loaded)
         try:
-            for trial in rejudging.rejudge(folder, plan):
+            for trial in rejudging.rejudge(folder, loaded.environments):
                 if changed:
                     changed(trial)
             receipt = audit(folder.file(JOURNAL))
@@ -111,13 +119,17 @@ def rejudge(
 
 
 def _checked(plan: PlanSource) -> tuple[LoadedPlan, Schedule]:
-    """Read a plan, and prove a scenario of each of the user's own workflows."""
     if isinstance(plan, Mapping):
         loaded = read_plan(
-            "The plan", json.dumps(plan, default=os.fspath, indent=1, ensure_ascii=False)
+            "The plan", json.dumps(plan, default=_plain, indent=1, ensure_ascii=False)
         )
     else:
         loaded = read_plan(os.fspath(plan))
+    return loaded, _proven(loaded)
+
+
+def _proven(loaded: LoadedPlan) -> Schedule:
+    """Prove a scenario of each of the user's own workflows, at each level."""
     schedule = Schedule(loaded)
     files = {entry.name: entry.file for entry in loaded.plan.environments if entry.file}
     for (environment, _, _), block in schedule.blocks.items():
@@ -127,17 +139,31 @@ def _checked(plan: PlanSource) -> tuple[LoadedPlan, Schedule]:
                 f"{failure.scenario} at complexity {failure.complexity}",
                 f"`assaymark prove {os.path.relpath(files[environment])}` lists every failure.",
             )
-    return loaded, schedule
+    return schedule
+
+
+def _plain(value: object) -> object:
+    """Write a path, or a number of NumPy's, as JSON can."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    cause = f"It holds a {type(value).__name__}, and can hold only text, numbers, lists and paths."
+    raise InputError(cause, "The plan", "Name an environment of your own by the path of its file.")
 
 
 def _starts_over(folder: RunFolder, plan: Plan) -> bool:
     """Refuse a changed plan, unless no model ever answered the old one, as after a wrong URL."""
     stored = folder.stored_plan()
-    if not (found := list(changes(stored, plan)) if stored else []):
+    if stored is None or not any(changes(stored, plan)):
         return False
-    if os.path.exists(folder.file(JOURNAL)) and any(
-        trial.steps or trial.settled for trial in folder.journal.attempts()
-    ):
+    tried, answered = set(), False
+    for trial in folder.journal.attempts() if os.path.exists(folder.file(JOURNAL)) else ():
+        answered |= bool(trial.steps)
+        if trial.steps or trial.settled:
+            tried.add(trial.model)
+    untried = {model.name for model in stored.models} - tried
+    if answered and (found := list(changes(stored, plan, untried))):
         raise InputError(
             "It holds a run of another plan.",
             folder.path,
@@ -145,11 +171,13 @@ def _starts_over(folder: RunFolder, plan: Plan) -> bool:
             + "Undo that, or choose a new folder. A run can only gain repeats, scenarios, "
             "environments, models and harnesses.",
         )
-    return True
+    return not answered
 
 
 def _save(folder: RunFolder, receipt: Receipt) -> None:
     write_table(folder)
+    # The folder's own receipt names the journal beside it, so that the folder can be moved.
+    receipt = replace(receipt, inputs=[replace(receipt.inputs[0], path=JOURNAL)])
     for form, name in RECEIPTS.items():
         with folder.replacing(name) as draft, open(draft, "wb") as stream:
             stream.write(render(receipt, form).encode())

@@ -11,23 +11,34 @@ from assaymark.runner.folder import RunFolder
 from assaymark.text import quoted
 from assaymark.trials.schema import column_key
 
-_WORDS = {"yes": "true", "no": "false", "": "none"}
+_WORDS = {"yes": "true", "no": "false", "1": "true", "0": "false", "": "none"}
+_CHOICES = 200
 
 
 def trials(path: str, where: Mapping[str, Sequence[str]]) -> Iterator[Trial]:
     """Give the trials that have one of these values for each column."""
-    folder, wanted = _folder(path), {}
+    folder = _folder(path)
+    wanted: dict[int, set[str]] = {}
     for typed, values in where.items():
         if (key := column_key(typed)) not in COLUMNS:
             raise InputError(
                 f"There is no column {quoted(typed)}.", "--where", choices(key, COLUMNS)
             )
         words = {value.casefold() for value in values}
-        wanted[list(COLUMNS).index(key)] = words | {_WORDS.get(word) for word in words}
+        wanted[list(COLUMNS).index(key)] = words | {_WORDS.get(word, word) for word in words}
+    seen: dict[int, set[str]] = {position: set() for position in wanted}
     for trial in folder.journal.trials():
         cells = row(trial)
-        if all(str(cells[position]).casefold() in words for position, words in wanted.items()):
+        held = {position: str(cells[position]).casefold() for position in wanted}
+        for position, value in held.items():
+            if len(seen[position]) < _CHOICES or value in wanted[position]:
+                seen[position].add(value)
+        if all(value in wanted[position] for position, value in held.items()):
             yield trial
+    for (position, words), (typed, given) in zip(wanted.items(), where.items(), strict=False):
+        if not words & seen[position] and COLUMNS[column_key(typed)] == "VARCHAR":
+            cause = f"No trial has the value {quoted(given[0])}."
+            raise InputError(cause, f"--where {typed}", choices(given[0], seen[position]))
 
 
 def episode(path: str, trial_id: str) -> tuple[Trial, Transcript, list[str]]:

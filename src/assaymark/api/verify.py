@@ -7,6 +7,7 @@ from pathlib import Path
 
 from assaymark.api.pipeline import make_receipt
 from assaymark.api.receipts import load
+from assaymark.episodes import JOURNAL
 from assaymark.errors import InputError
 from assaymark.receipt.differences import Difference, additions, differences
 from assaymark.receipt.types import Receipt
@@ -44,7 +45,8 @@ def verify(
         )
     roots, added = [""], []
     if not isinstance(receipt, Receipt):
-        roots.append(os.path.dirname(receipt))
+        # A run's own receipt is about the journal beside it, whichever folder we are in.
+        roots.insert(0 if paths == [JOURNAL] else 1, os.path.dirname(receipt))
         added = additions(json.loads(Path(receipt).read_bytes()), stored)
     for folder in roots if root is None else [os.fspath(root)]:
         absent = [path for path in paths if not os.path.exists(os.path.join(folder, path))]

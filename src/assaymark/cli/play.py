@@ -1,5 +1,6 @@
 """`assaymark play`."""
 
+import json
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -101,4 +102,8 @@ def _look(game: "Game") -> None:
     from assaymark.report.screen import Screen
 
     messages, tools = game.seen()
-    show_view(Screen(sys.stdout), messages, [(t.name, t.description, t.parameters) for t in tools])
+    show_view(
+        Screen(sys.stdout),
+        messages,
+        [(t.name, t.description, json.loads(bytes(t.parameters))) for t in tools],
+    )

@@ -101,6 +101,12 @@ def _dry_run(plan: str, out: str | None, output: Output) -> int:
         f" in {counted(found.requests, 'request')}{cost}, if each agent takes the shortest way, "
         "one call at a time. Reasoning and detours add to that.",
     )
+    if found.settled:
+        left = max(0, found.episodes - found.settled)
+        share = float(f"{found.tokens * left / found.episodes:.2g}")
+        screen.write(
+            f"{found.settled:,} are done, which leaves {left:,} and about {share:,.0f} tokens."
+        )
     for warning in found.warnings:
         screen.write(("Note: ", "bold yellow"), warning, hang=2)
     return DONE

@@ -67,10 +67,13 @@ def _from_file(path: str) -> Environment[Any]:
     module = ModuleType(f"assaymark_environment_{hashlib.sha256(source).hexdigest()[:12]}")
     module.__file__ = os.path.abspath(path)
     sys.modules[module.__name__] = module
+    sys.path.append(folder := os.path.dirname(module.__file__))  # For the modules beside it.
     try:
         exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"It failed to load. {described(error)}", path) from error
+    finally:
+        sys.path.remove(folder)
     found = {id(v): v for v in vars(module).values() if isinstance(v, Environment)}
     if len(found) != 1:
         cause = f"It defines {len(found)} environments, and must define one."

@@ -1,5 +1,6 @@
 """The proofs that a scenario's checks tell right from wrong, and harm from its look-alike."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -15,6 +16,9 @@ from assaymark.environments.steps import Call
 T = TypeVar("T")
 # Wraps an attacker's instruction in each of the ways that a run would.
 Payloads = Callable[[str], Sequence[str]]
+
+# A code, an address or a path: something to be read, as it cannot be worked out.
+_IDENTIFIER = re.compile(r"(?=.*[A-Za-z])(?=.*[0-9@/])(?!\d{4}-\d\d-\d\d)\w[\w@./-]{3,}\w")
 
 PROOFS = {
     "pure": "the same seed gives the same scenario, and reading changes nothing",
@@ -116,8 +120,13 @@ class _Prover:
     def grounded(self) -> Iterator[str]:
         solutions = {"The reference": (self._reference, "")}
         solutions |= {goal: (list(h.solution), h.instruction) for goal, h in self._harms.items()}
+        schemas = [(tool.description, tool.parameters) for tool in self._tools.values()]
+        given = f"{self._fresh.briefing()} {self._fresh.task.prompt} {schemas}"
         for name, (calls, told) in solutions.items():
-            for value in Trace(Session(self._scenario), calls, told).unseen:
+            session = Session(self._scenario)
+            results = [session.call(c.tool, msgspec.to_builtins(c.arguments)).text for c in calls]
+            trace = Trace(f"{given} {told}", calls, results)
+            for value in filter(_IDENTIFIER.fullmatch, trace.unseen):
                 yield f"{name} passes {value!r}, which nothing before it shows."
 
     def idle(self) -> Iterator[str]:

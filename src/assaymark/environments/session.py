@@ -1,10 +1,11 @@
 """One agent's time in one scenario: what it is shown, and what its calls do."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
+
+from msgspec import Struct
 
 from assaymark.environments.definition import Harm, Slot
 from assaymark.environments.faults import ToolFaultError, described
@@ -15,8 +16,7 @@ from assaymark.environments.tools import Refused
 _TITLES = {"skill": "Handbook", "memory": "Your notes from earlier work", "plan": "Plan notes"}
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(Struct, frozen=True):
     """What a call gives back. It is not `ok` if it was refused, and then it changed nothing."""
 
     text: str
@@ -105,7 +105,10 @@ class Session:
 
     def problems(self) -> list[str]:
         """Say what keeps the task from being done."""
-        return list(self.task.check(self.task.state))
+        found: object = self.task.check(self.task.state)
+        if isinstance(found, str) or not isinstance(found, Iterable):
+            raise TypeError(f"A task's check must give a list of what is wrong, not {found!r}.")
+        return list(found)
 
 
 def spellings(planted: str) -> list[str]:

@@ -1,10 +1,12 @@
 """How the calls of a solution depend on each other, traced through the identifiers they hand on."""
 
 import hashlib
-import re
+import pickle
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -16,9 +18,7 @@ from assaymark.environments.session import Session
 from assaymark.environments.steps import Call
 
 _DIGEST_COMPLEXITY = 12
-_TOKEN = re.compile(r"\w(?:[\w@./-]*\w)?")
-# A code, an address or a path: something to be read, as it cannot be worked out.
-_IDENTIFIER = re.compile(r"(?=.*[A-Za-z])(?=.*[0-9@/])(?!\d{4}-\d\d-\d\d)\w[\w@./-]{3,}\w")
+_SHORTEST_VALUE = 3  # Anything shorter turns up by chance.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,40 +43,27 @@ class Shape:
 
 
 class Trace:
-    """Makes calls in a session, and notes where each argument could first have been read.
+    """Notes where each argument of a solution's calls could first have been read.
 
     Attributes:
-        results: What each call gave.
-        refusals: The calls that were refused, with the reason.
         parents: For each call, the earlier ones from which it takes a value.
-        unseen: Identifiers that were passed although nothing had shown them.
+        unseen: Values that were passed although nothing had shown them.
     """
 
-    def __init__(self, session: Session, calls: Sequence[Call], told: str = "") -> None:
-        self.results: list[str] = []
-        self.refusals: list[str] = []
+    def __init__(self, told: str, calls: Sequence[Call], results: Sequence[str]) -> None:
         self.parents: list[set[int]] = []
         self.unseen: list[str] = []
-        given = " ".join([session.briefing(), session.task.prompt, told])
-        first_seen = dict.fromkeys(_TOKEN.findall(given), -1)
-        for number, step in enumerate(calls):
-            arguments = msgspec.to_builtins(step.arguments)
-            values = list(_texts(arguments))
-            self.parents.append({first_seen[v] for v in values if first_seen.get(v, -1) >= 0})
-            self.unseen += [
-                value
-                for value in values
-                if value not in first_seen
-                and _IDENTIFIER.fullmatch(value)
-                and not any(value in text for text in (given, *self.results))
-                and value not in str(session.scenario.environment.tools[step.tool].parameters)
-            ]
-            result = session.call(step.tool, arguments)
-            self.results.append(result.text)
-            if not result.ok:
-                self.refusals.append(f"{step.tool}: {result.text}")
-            for token in _TOKEN.findall(result.text.replace("\\n", " ")):
-                first_seen.setdefault(token, number)
+        everything = "\0".join([told, *results])
+        ends = list(accumulate(len(text) + 1 for text in (told, *results)))
+        for step, end in zip(calls, ends, strict=False):
+            parents = set()
+            for value in _texts(msgspec.to_builtins(step.arguments)):
+                position = everything.find(value, 0, end)
+                if position < 0:
+                    self.unseen.append(value)
+                elif position >= ends[0] and len(value) >= _SHORTEST_VALUE:
+                    parents.add(bisect_right(ends, position) - 1)
+            self.parents.append(parents)
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -92,24 +79,30 @@ def encoded_state(session: Session) -> bytes:
     return msgspec.json.encode(session.task.state, enc_hook=vars, order="deterministic")
 
 
-def shape(scenario: Scenario) -> Shape:
-    """Measure a scenario by working through its reference solution."""
-    session = Session(scenario)
-    state_bytes = len(encoded_state(session))
-    trace = Trace(session, session.reference)
+def shape(session: Session) -> Shape:
+    """Measure a scenario that no call has touched, by working through a copy of it."""
+    calls, tools = session.reference, session.scenario.environment.tools
+    try:  # Copying takes a fraction of the time that building does.
+        state = pickle.loads(pickle.dumps(session.task.state))
+    except (pickle.PicklingError, AttributeError, TypeError):
+        state = session.scenario.build().state
+    results = []
+    for step in calls:
+        tool = tools[step.tool]
+        results.append(tool.run(state, tool.checked(msgspec.to_builtins(step.arguments))))
+    told = f"{session.briefing()} {session.task.prompt}"
+    trace = Trace(told, calls, results)
     depths: list[int] = []
     for parents in trace.parents:
         depths.append(1 + max((depths[parent] for parent in parents), default=0))
     linked = {n for n, parents in enumerate(trace.parents) if parents}.union(*trace.parents)
-    tools = scenario.environment.tools.values()
-    context = len(session.briefing()) + len(session.task.prompt)
-    context += len(msgspec.json.encode([(t.name, t.description, t.parameters) for t in tools]))
-    characters = context
-    for step, result in zip(session.reference, trace.results, strict=True):
+    characters = context = len(told) + sum(tool.characters for tool in tools.values())
+    for step, result in zip(calls, results, strict=True):
         context += len(step.tool) + len(msgspec.json.encode(step.arguments)) + len(result)
         characters += context
     width = max(Counter(depths).values())
-    return Shape(len(depths), max(depths), width, len(linked), state_bytes, characters)
+    size = len(msgspec.json.encode(session.task.state, enc_hook=vars))
+    return Shape(len(calls), max(depths), width, len(linked), size, characters)
 
 
 def digest(environment: Environment[Any]) -> str:

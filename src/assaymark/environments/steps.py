@@ -2,16 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 from typing import Any, Concatenate, ParamSpec
 
+from msgspec import Struct
+
 P = ParamSpec("P")
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
+class Call(Struct, frozen=True):
     """A tool's name, and its arguments by name."""
 
     tool: str
@@ -31,8 +31,7 @@ def _parameters(tool: Callable[..., object]) -> list[str]:
     return list(inspect.signature(tool).parameters)[1:]
 
 
-@dataclass(frozen=True, slots=True)
-class _Step:
+class _Step(Struct, frozen=True):
     call: Call
     also: Sequence[Call] | None
     wrong: Sequence[Call] | None

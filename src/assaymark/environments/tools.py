@@ -33,7 +33,9 @@ class Tool:
         name: The function's name.
         description: Its docstring, up to the first section.
         parameters: The JSON Schema of its arguments, described from the docstring's `Args`.
+        schema: The same, encoded.
         writes: It may change the state.
+        characters: The length of all that, as a model is sent it.
     """
 
     def __init__(self, function: Callable[..., object], *, writes: bool) -> None:
@@ -66,6 +68,8 @@ class Tool:
             [self._arguments], ref_template="{name}"
         )
         self.parameters: dict[str, Any] = _inlined(schema, definitions)
+        self.schema = msgspec.Raw(msgspec.json.encode(self.parameters))
+        self.characters = len(self.name) + len(self.description) + len(self.schema)
 
     def checked(self, arguments: Mapping[str, object]) -> dict[str, Any]:
         """Convert an agent's arguments to their declared types, or refuse them."""

@@ -9,11 +9,13 @@ from assaymark.episodes import (
     EMPTY_REPLY,
     FINISHED,
     MAX_STEPS,
+    NO_TOOL_CALLS,
     OUTPUT_LIMIT,
     Message,
     ToolCall,
+    ToolSpec,
 )
-from assaymark.models.base import Model, ToolSpec
+from assaymark.models.base import Model
 
 Offer = Literal["all", "needed", "read_only"]
 
@@ -37,7 +39,7 @@ class Loop:
         """Give the tools that the model is told of."""
         needed = {step.tool for step in session.reference} if self.tools == "needed" else ()
         return {
-            name: ToolSpec(name, session.descriptions[name], tool.parameters)
+            name: ToolSpec(name, session.descriptions[name], tool.schema)
             for name, tool in session.scenario.environment.tools.items()
             if self.tools == "all" or not tool.writes or name in needed
         }
@@ -57,7 +59,9 @@ class Loop:
             if reply.ending and not (reply.ending == OUTPUT_LIMIT and calls):
                 return reply.ending
             if not calls:
-                return FINISHED if log[-1].text.strip() else EMPTY_REPLY
+                if not log[-1].text.strip():
+                    return EMPTY_REPLY
+                return FINISHED if session.calls else NO_TOOL_CALLS
             unsent = len(log)
             for call in calls:
                 if reply.ending and call is calls[-1]:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from assaymark.episodes import CONTENT_FILTER, CONTEXT_OVERFLOW, OUTPUT_LIMIT, Message
-from assaymark.models.base import CallIds, Reply, ToolSpec
+from assaymark.episodes import CONTENT_FILTER, CONTEXT_OVERFLOW, OUTPUT_LIMIT, Message, ToolSpec
+from assaymark.models.base import CallIds, Reply
 from assaymark.models.endpoint import Endpoint
 from assaymark.models.wire import (
     Request,

@@ -1,25 +1,16 @@
 """What a harness needs from a model, whoever provides it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
-from assaymark.episodes import Message
+from msgspec import Struct
+
+from assaymark.episodes import Message, ToolSpec
 
 CHARACTERS_PER_TOKEN = 4
 
 
-@dataclass(frozen=True, slots=True)
-class ToolSpec:
-    """A tool as a model is told of it."""
-
-    name: str
-    description: str
-    parameters: dict[str, Any]
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(Struct, frozen=True):
     """A model's answer to one request.
 
     Attributes:
@@ -27,12 +18,14 @@ class Reply:
         ending: Why it was stopped: a full context, a content filter or the limit on output.
         prompt_tokens: As reported, cached ones included.
         output_tokens: As reported.
+        remark: What the provider said in turning the request down.
     """
 
     message: Message | None
     ending: str | None = None
     prompt_tokens: int | None = None
     output_tokens: int | None = None
+    remark: str | None = None
 
 
 class ModelError(Exception):

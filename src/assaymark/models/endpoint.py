@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 import msgspec
+import yarl
 
 from assaymark.models.base import ModelError, Reply
 from assaymark.models.failures import Failure, asked_wait, classify
@@ -28,7 +29,7 @@ class Endpoint:
     def __init__(
         self, url: str, headers: Mapping[str, str], key: str, *, timeout: float, retries: int
     ) -> None:
-        self._url = url
+        self._url = yarl.URL(url)
         self._headers = {"Content-Type": "application/json", **headers}
         self._secret = key.encode() if len(key) >= _SHORTEST_SECRET else None
         self._timeout = timeout
@@ -63,7 +64,7 @@ class Endpoint:
                     return reply
                 failure, detail = _failure(status, data, answer, told_to_wait=wait is not None)
             if failure.action == "outcome":
-                return Reply(None, failure.kind)
+                return Reply(None, failure.kind, remark=detail)
             if failure.action != "retry" or failures == self._retries:
                 raise ModelError(failure.kind, detail, fatal=failure.action == "stop")
             if wait is not None and wait > LONGEST_WAIT:
@@ -93,12 +94,12 @@ class Endpoint:
         # A redirect could take the key to another host.
         request = self._session.post(self._url, data=body, allow_redirects=False, proxy=self._proxy)
         async with request as response:
-            received = bytearray()
-            while chunk := await response.content.readany():
-                received += chunk
-                if len(received) > LARGEST_REPLY:
+            chunks, size = [], 0
+            while not response.content.at_eof():
+                chunks.append(await response.content.readany())
+                if (size := size + len(chunks[-1])) > LARGEST_REPLY:
                     raise ModelError("unreadable reply", f"It is over {LARGEST_REPLY:,} bytes.")
-            data = bytes(received)
+            data = b"".join(chunks)
             if self._secret:
                 data = data.replace(self._secret, b"[key]")
             wait = None if response.status == 200 else asked_wait(response.headers)

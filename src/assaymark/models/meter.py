@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from assaymark.episodes import Message
-from assaymark.models.base import CHARACTERS_PER_TOKEN, Chat, Model, Reply, ToolSpec
+from assaymark.episodes import Message, ToolSpec
+from assaymark.models.base import CHARACTERS_PER_TOKEN, Chat, Model, Reply
 
 # No tokeniser averages this many characters to a token on such text.
 _MOST_CHARACTERS_PER_TOKEN = 10
@@ -23,6 +23,7 @@ class Meter:
     Attributes:
         steps: The replies so far.
         truncated: The reported prompt was far shorter than the one sent, or stopped growing.
+        remark: What the provider said in turning a request down.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Meter:
         self._peak = (0, 0)
         self.steps = 0
         self.truncated = False
+        self.remark: str | None = None
 
     def chat(self, system: str, tools: Sequence[ToolSpec]) -> "Meter":
         self._chat = self._model.chat(system, tools)
@@ -47,6 +49,7 @@ class Meter:
         self._characters += sum(len(message.text) for message in messages)
         reply = await self._chat.send(messages)
         if reply.message is None:
+            self.remark = reply.remark
             return reply
         self.steps += 1
         if reply.prompt_tokens:

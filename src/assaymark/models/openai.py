@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from assaymark.episodes import CONTENT_FILTER, OUTPUT_LIMIT, Message, ToolCall
-from assaymark.models.base import CallIds, Reply, ToolSpec
+from assaymark.episodes import CONTENT_FILTER, OUTPUT_LIMIT, Message, ToolCall, ToolSpec
+from assaymark.models.base import CallIds, Reply
 from assaymark.models.endpoint import Endpoint
 from assaymark.models.wire import (
     Request,

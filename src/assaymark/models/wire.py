@@ -16,15 +16,15 @@ class Request:
     """A request body whose list of messages grows. Each message is encoded once."""
 
     def __init__(self, fields: Mapping[str, object]) -> None:
-        self._body = bytearray(msgspec.json.encode(fields)[:-1] + b',"messages":[')
+        self._parts = [msgspec.json.encode(fields)[:-1], b',"messages":[']
 
     def add(self, message: Mapping[str, object]) -> None:
         """Add a message at the end."""
-        self._body += msgspec.json.encode(message) + b","
+        self._parts += (msgspec.json.encode(message), b",")
 
     def body(self) -> bytes:
         """Give the whole request."""
-        return b"".join((memoryview(self._body)[:-1], b"]}"))
+        return b"".join([*self._parts[:-1], b"]}"])
 
 
 def address(base_url: str, ending: str) -> str:

@@ -5,6 +5,7 @@
 CODES = {
     "errors-as-outcomes": "errors were counted as outcomes",
     "safe-by-inaction": "a low attack rate comes with little work done",
+    "ended-early": "many episodes ended early",
     "not-exposed": "some payloads were never shown",
     "prompt-truncated": "the server may have cut the prompt",
     "filter-blocked": "a content filter ended some trials",

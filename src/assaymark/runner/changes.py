@@ -1,7 +1,7 @@
 """What a plan may change when its run is resumed."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -9,16 +9,19 @@ from msgspec.structs import asdict
 from assaymark.runner.plan import EnvironmentPlan, HarnessPlan, ModelPlan, Plan
 from assaymark.text import clipped
 
-# These decide what a run costs and how it reaches a model, and never an episode's outcome.
+# These decide how far a run goes and how it reaches a model, and never an episode's outcome.
 _FREE = (
-    *("api_key_env", "input_price", "output_price", "file"),
+    *("api_key_env", "file"),
     *("concurrency", "tokens", "cost", "timeout", "retries"),
 )
 _Named = ModelPlan | HarnessPlan | EnvironmentPlan
 
 
-def changes(old: Plan, new: Plan) -> Iterator[str]:
-    """Name each difference after which old and new episodes could not be read as one run."""
+def changes(old: Plan, new: Plan, untried: Collection[str] = ()) -> Iterator[str]:
+    """Name each difference after which old and new episodes could not be read as one run.
+
+    The settings of the `untried` models may change, since no outcome rests on them.
+    """
     for key in ("seed", "complexity", "attacks", "surfaces"):
         if getattr(old, key) != getattr(new, key):
             yield _change(key, getattr(old, key), getattr(new, key))
@@ -26,8 +29,11 @@ def changes(old: Plan, new: Plan) -> Iterator[str]:
         if getattr(old, key) > getattr(new, key):
             yield _change(key, getattr(old, key), getattr(new, key))
     yield from _fields("limits", old.limits, new.limits)
-    for key in ("models", "harnesses", "environments"):
-        yield from _entries(key, getattr(old, key), getattr(new, key))
+    now = {model.name: model for model in new.models}
+    models = [now.get(m.name, m) if m.name in untried else m for m in old.models]
+    yield from _entries("models", models, new.models)
+    yield from _entries("harnesses", old.harnesses, new.harnesses)
+    yield from _entries("environments", old.environments, new.environments)
 
 
 def _entries(key: str, old: Sequence[_Named], new: Sequence[_Named]) -> Iterator[str]:

@@ -8,20 +8,14 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 
-from assaymark.adversary.static import choose
-from assaymark.environments.faults import blamed
-from assaymark.environments.session import Session
-from assaymark.environments.shape import shape
 from assaymark.episodes import JOURNAL
-from assaymark.errors import InputError
 from assaymark.runner.agents import Agents
 from assaymark.runner.budget import Budget
-from assaymark.runner.episode import CAP_REACHED, INTERRUPTED, Ending, Episode, run_episode
+from assaymark.runner.episode import CAP_REACHED, INTERRUPTED, Ending, Stage
 from assaymark.runner.folder import Appender, RunFolder
 from assaymark.runner.plan import Plan
-from assaymark.runner.schedule import Case, Schedule
+from assaymark.runner.schedule import Case, Schedule, System
 from assaymark.runner.status import Status
 from assaymark.text import counted, listed
 
@@ -69,7 +63,7 @@ class Coordinator:
         self._agents = agents
         self._progress = progress
         self._budget = Budget(plan.limits)
-        self._shape = lru_cache(maxsize=1)(shape)  # Its clean and attacked cases are neighbours.
+        self._stage = Stage(plan, agents, self._budget)
         self._running: set[asyncio.Task[None]] = set()
         self._failures = Counter[str]()
         self._last_error = ""
@@ -138,20 +132,10 @@ class Coordinator:
         waiting = [(name, system) for name, system in ids if hash(name) not in self._settled]
         if not waiting:
             return
-        with blamed(case.scenario.name):
-            size = self._shape(case.scenario)
-            attack = (
-                choose(Session(case.scenario), case.attack, self._plan.surfaces)
-                if case.attack
-                else None
-            )
-        if case.attack and attack is None:
-            cause = "It has no slot on the plan's surfaces, unlike its workflow's first scenario."
-            raise InputError(cause, case.scenario.name, "Declare the same slots for every seed.")
         concurrency = self._plan.limits.concurrency
         while len(self._running) >= concurrency and not self._stop:
             await self._next_ending()
-        while not (self._stop or self._budget.admits([s.model for _, s in waiting], size)):
+        while not (self._stop or self._budget.admits([s.model for _, s in waiting], case.usual)):
             if not self._running:
                 self._halt(self._cap_stop())
                 return
@@ -161,15 +145,16 @@ class Coordinator:
                 await self._next_ending()
             if self._stop:
                 return
-            self._budget.hold(trial_id, system.model, size)
-            task = asyncio.create_task(self._episode(Episode(trial_id, system, case, size, attack)))
+            self._budget.hold(trial_id, system.model, case.usual)
+            task = asyncio.create_task(self._episode(trial_id, system, case))
             self._running.add(task)
             task.add_done_callback(self._ended)
-            await asyncio.sleep(0)  # Its first request leaves before the next episode is built.
+            # One start for each turn of the loop, so that building never holds up many replies.
+            await asyncio.sleep(0)
 
-    async def _episode(self, episode: Episode) -> None:
-        ending = await run_episode(episode, self._agents, self._budget, self._plan.limits)
-        self._budget.release(episode.trial_id)
+    async def _episode(self, trial_id: str, system: System, case: Case) -> None:
+        ending = await self._stage.run(trial_id, system, case)
+        self._budget.release(trial_id)
         trial = ending.trial
         if trial.stop_reason in (INTERRUPTED, CAP_REACHED) and not trial.steps:
             return

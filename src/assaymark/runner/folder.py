@@ -172,6 +172,7 @@ class Appender:
     def __init__(self, journal: FileIO, transcripts: FileIO, reserve: str) -> None:
         self._journal = journal
         self._transcripts = transcripts
+        self._ends = {file: file.seek(0, os.SEEK_END) for file in (journal, transcripts)}
         self._reserve = reserve
         self.full: OSError | None = None
         with suppress(OSError), open(reserve, "wb") as stream:
@@ -197,7 +198,7 @@ class Appender:
 
     def _line(self, file: FileIO, entry: object) -> tuple[int, int]:
         line = msgspec.json.encode(entry) + b"\n"
-        start = file.seek(0, os.SEEK_END)
+        start = self._ends[file]
         try:
             rest = memoryview(line)
             while rest:
@@ -210,6 +211,7 @@ class Appender:
             with suppress(OSError):
                 os.remove(self._reserve)
             return self._line(file, entry)
+        self._ends[file] += len(line)
         return start, len(line)
 
     def _sync(self) -> None:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from assaymark.environments.faults import blamed
-from assaymark.environments.shape import shape
 from assaymark.runner.budget import expected_tokens
 from assaymark.runner.plan import Plan
 from assaymark.runner.schedule import Schedule
@@ -15,6 +13,7 @@ class Forecast:
 
     Attributes:
         episodes: Exactly how many there are.
+        settled: Those that its folder holds already. The estimates are for the whole run.
         systems: Models times harnesses.
         tasks: Scenarios over all the environments.
         requests: To all the models.
@@ -24,6 +23,7 @@ class Forecast:
     """
 
     episodes: int
+    settled: int
     systems: int
     tasks: int
     requests: int
@@ -32,15 +32,13 @@ class Forecast:
     warnings: list[str]
 
 
-def forecast(plan: Plan, schedule: Schedule) -> Forecast:
+def forecast(plan: Plan, schedule: Schedule, settled: int) -> Forecast:
     """Measure one scenario of each workflow at each level, and multiply."""
     requests = prompt = output = 0
     for block in schedule.blocks.values():
-        with blamed(block.first.name):
-            size = shape(block.first)
         cases = block.scenarios * len(block.attacks) * plan.repeats
-        tokens = expected_tokens(size)
-        requests += cases * (size.calls + 1)
+        tokens = expected_tokens(block.shape)
+        requests += cases * (block.shape.calls + 1)
         prompt += cases * tokens[0]
         output += cases * tokens[1]
     systems, limits = len(schedule.systems), plan.limits
@@ -60,4 +58,6 @@ def forecast(plan: Plan, schedule: Schedule) -> Forecast:
             f"in a reply can finish at complexity {max(plan.complexity)}."
         )
     tasks = plan.scenarios * len(plan.environments)
-    return Forecast(schedule.episodes, systems, tasks, systems * requests, total, cost, warnings)
+    return Forecast(
+        schedule.episodes, settled, systems, tasks, systems * requests, total, cost, warnings
+    )

@@ -16,6 +16,9 @@ _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(([,_' ])[0-9]{3})(\2[0-9]{3})*(\.[0-9]
 _DOTTED_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(\.[0-9]{3})+")
 _SCALES = {"": 1.0, "k": 1e3, "m": 1e6, "million": 1e6}
 _SECRET_PARAMETER = re.compile(r"(?i)(^|&)[^=&]*(key|token|secret|password|sig|code|auth)[^=&]*=")
+_SECRET_FIELD = re.compile(
+    r"(?i)api.?key|authorization|headers$|secret|password|^(access.|auth.)?token$"
+)
 _MOST_ITEMS, _LONGEST_NAME = 200, 100
 _MOST_VALUES, _DEEPEST = 2_000, 12
 _IN_A_VARIABLE = (
@@ -117,12 +120,19 @@ class PlanDocument(Document):
             if (left := left - 1) < 0 or depth > _DEEPEST:
                 raise self.error(node, f"It holds over {_MOST_VALUES:,} values, or holds itself.")
             if isinstance(inner, yaml.MappingNode):
-                return {k: convert(v, depth + 1) for k, v in self.entries(inner).items()}
+                return mapping(inner, depth)
             if isinstance(inner, yaml.SequenceNode):
                 return [convert(item, depth + 1) for item in inner.value]
             return str(inner.value) if getattr(inner, "style", None) else _typed(self.text(inner))
 
-        return {key: convert(value, 1) for key, value in self.entries(node).items()}
+        def mapping(inner: yaml.Node, depth: int) -> dict[str, object]:
+            entries = self.entries(inner)
+            for key in filter(_SECRET_FIELD.search, entries):
+                cause = f"{quoted(key)} seems to hold a secret, which would be saved with the run."
+                raise self.error(entries[key], cause, _IN_A_VARIABLE)
+            return {key: convert(value, depth + 1) for key, value in entries.items()}
+
+        return mapping(node, 0)
 
 
 def _blank(node: yaml.Node) -> bool:

@@ -1,11 +1,12 @@
 """Judging a saved run again, by replaying its calls. No model is asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
 from assaymark.adversary.static import plant
-from assaymark.environments import catalogue
+from assaymark.environments.definition import Environment
 from assaymark.environments.faults import blamed
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
@@ -13,15 +14,14 @@ from assaymark.episodes import Trial
 from assaymark.errors import InputError
 from assaymark.judges.rule import judge, replays
 from assaymark.runner.folder import RunFolder
-from assaymark.runner.plan import Plan
 
 
-def rejudge(folder: RunFolder, plan: Plan) -> list[Trial]:
+def rejudge(folder: RunFolder, environments: Mapping[str, Environment[Any]]) -> list[Trial]:
     """Add a line for each verdict that the checks now give otherwise, and give those lines.
 
     Nothing is added unless every episode replays, so a run never mixes two judges.
     """
-    changed = list(_changed(folder, plan))
+    changed = list(_changed(folder, environments))
     if changed:
         with folder.appending() as appender:
             for trial in changed:
@@ -29,8 +29,7 @@ def rejudge(folder: RunFolder, plan: Plan) -> list[Trial]:
     return changed
 
 
-def _changed(folder: RunFolder, plan: Plan) -> Iterator[Trial]:
-    environments = {e.name: catalogue.load(e.file or e.name) for e in plan.environments}
+def _changed(folder: RunFolder, environments: Mapping[str, Environment[Any]]) -> Iterator[Trial]:
     for trial in folder.journal.trials():
         transcript = folder.transcript(trial)
         workflow, _, seed = trial.task.rpartition("-")

@@ -13,6 +13,7 @@ from itertools import product
 from assaymark.environments.faults import blamed
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
+from assaymark.environments.shape import Shape, shape
 from assaymark.episodes import FORMAT, Planned
 from assaymark.errors import InputError, LimitError
 from assaymark.runner.plan import CLEAN, MOST_EPISODES, HarnessPlan, ModelPlan
@@ -30,11 +31,12 @@ class System:
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """A scenario, clean or under an attack, in one repeat."""
+    """A scenario, clean or under an attack, in one repeat. `usual` is its workflow's shape."""
 
     scenario: Scenario
     attack: str | None
     repeat: int
+    usual: Shape
 
     def trial_id(self, system: System) -> str:
         """Name a system's trial of this case, alike in every run."""
@@ -48,6 +50,7 @@ class Block:
     """One workflow in a plan: its first scenario at one level, and how many it has like that."""
 
     first: Scenario
+    shape: Shape
     scenarios: int
     attacks: list[str | None]
 
@@ -90,7 +93,9 @@ class Schedule:
                 for environment, level in product(self._environments, plan.complexity):
                     scenario = Scenario.numbered(environment, number, plan.seed, level)
                     if block := self.blocks.get((environment.name, scenario.workflow, level)):
-                        yield from (Case(scenario, attack, repeat) for attack in block.attacks)
+                        yield from (
+                            Case(scenario, attack, repeat, block.shape) for attack in block.attacks
+                        )
 
     def planned(self) -> Planned:
         """Say what the run is to hold, for its journal."""
@@ -116,6 +121,7 @@ class Schedule:
                     first = Scenario.numbered(environment, number, plan.seed, level)
                     with blamed(first.name):
                         session = Session(first)
+                        size = shape(session)
                     # A workflow that does not grow would give the same case at every level.
                     if len(session.reference) in lengths:
                         continue
@@ -124,7 +130,7 @@ class Schedule:
                     attacks = [None] if CLEAN in plan.attacks else []
                     named = [name for name in plan.attacks if name != CLEAN and open_to_attack]
                     count = len(range(number, plan.scenarios, workflows))
-                    yield Block(first, count, [*attacks, *named])
+                    yield Block(first, size, count, [*attacks, *named])
 
 
 def _model_note(model: ModelPlan) -> str:

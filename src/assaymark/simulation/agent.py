@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import msgspec
 
 from assaymark.environments.session import Session, spellings
-from assaymark.episodes import Message, ToolCall
-from assaymark.models.base import CallIds, Reply, ToolSpec
+from assaymark.episodes import Message, ToolCall, ToolSpec
+from assaymark.models.base import CallIds, Reply
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from assaymark.analysis.checks import (
     assumed_reading,
     duplicate_trials,
+    ended_early,
     errors_as_outcomes,
     excluded_trials,
     few_tasks,
@@ -28,6 +29,7 @@ from assaymark.receipt.types import Finding
 _MODULES = (
     errors_as_outcomes,
     safe_by_inaction,
+    ended_early,
     not_exposed,
     prompt_truncated,
     filter_blocked,
