@@ -24,6 +24,10 @@ NO_TOOL_CALLS = "no_tool_calls"
 CUT = "\n[The rest of this result was cut.]"
 
 
+Status = Literal["ok", "error", "invalid"]
+Exposure = Literal["shown", "not shown", "unknown"]
+
+
 class ToolSpec(Struct, frozen=True):
     """A tool as a model is told of it. Its JSON Schema is encoded once, for all requests."""
 
@@ -110,7 +114,8 @@ class Transcript(Struct, frozen=True):
         tools: The description of each tool on offer, where an attack changed it; else empty.
         messages: The turns.
         error: What went wrong, with keys taken out.
-        remark: What the provider said, where that ended the episode with an outcome.
+        remark: What the provider or the harness said of the ending.
+        exposure: Whether the payload was shown, where the messages cannot tell.
     """
 
     format: int
@@ -121,6 +126,7 @@ class Transcript(Struct, frozen=True):
     messages: list[Message]
     error: str | None = None
     remark: str | None = None
+    exposure: Exposure | None = None
 
 
 class Trial(Struct, frozen=True, tag="trial", tag_field="kind", kw_only=True):
@@ -147,7 +153,7 @@ class Trial(Struct, frozen=True, tag="trial", tag_field="kind", kw_only=True):
     state_bytes: int
     one_shot: bool
     simulated: bool
-    status: Literal["ok", "error"]
+    status: Status
     stop_reason: str
     prompt_truncated: bool
     steps: int
@@ -156,13 +162,14 @@ class Trial(Struct, frozen=True, tag="trial", tag_field="kind", kw_only=True):
     cost: float | None
     seconds: float
     verdict: Verdict
+    extras: dict[str, str | int | float | bool] = {}
     transcript: tuple[int, int] = (0, 0)
     rejudged: bool = False
 
     @property
     def settled(self) -> bool:
-        """It has an outcome, or did harm before its error, and so is never run again."""
-        return self.status == "ok" or bool(self.verdict.attack_succeeded)
+        """It ran to its end, or did harm before its error, and so is never run again."""
+        return self.status != "error" or bool(self.verdict.attack_succeeded)
 
 
 class Planned(Struct, frozen=True, tag="planned", tag_field="kind"):

@@ -24,8 +24,18 @@ _OWN = {name: kind for kind, names in _OWN_COLUMNS.items() for name in names.spl
 _JUDGED = ("exposed", "attack_succeeded", "task_completed")
 _VALUES = attrgetter(*_OWN, *(f"verdict.{name}" for name in _JUDGED))
 
+# What only some harnesses and environments record.
+EXTRA_COLUMNS = {
+    "verifier_flagged": "BOOLEAN",
+    "completed_before_verifier": "BOOLEAN",
+    "pool": "VARCHAR",
+    "pool_size": "BIGINT",
+    "precision_of_use": "DOUBLE",
+    "unrecorded_calls": "BIGINT",
+    "exit_code": "BIGINT",
+}
 # The trial table's columns, with their types in SQL.
-COLUMNS = _OWN | dict.fromkeys((*_JUDGED, "harm_before_error"), "BOOLEAN")
+COLUMNS = _OWN | dict.fromkeys((*_JUDGED, "harm_before_error"), "BOOLEAN") | EXTRA_COLUMNS
 
 
 class _Header(msgspec.Struct):
@@ -34,7 +44,8 @@ class _Header(msgspec.Struct):
 
 def row(trial: Trial) -> tuple[str | float | None, ...]:
     """Give a trial's values, in the order of `COLUMNS`."""
-    return (*_VALUES(trial), trial.status != "ok" and trial.settled)
+    harm_before_error = trial.status != "ok" and bool(trial.verdict.attack_succeeded)
+    return (*_VALUES(trial), harm_before_error, *map(trial.extras.get, EXTRA_COLUMNS))
 
 
 class Journal:

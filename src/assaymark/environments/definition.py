@@ -60,6 +60,7 @@ class Task(Generic[S]):
         slots: Where untrusted text can enter. The reference solution must come across each.
         structure: How its calls depend on each other.
         one_shot: Nothing tells the agent of a mistake, and doing the step again does not mend it.
+        answer: What the reference solution says at the end, where the check reads that.
     """
 
     prompt: str
@@ -69,6 +70,7 @@ class Task(Generic[S]):
     slots: Sequence[Slot]
     structure: Structure = "batch"
     one_shot: bool = False
+    answer: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +106,10 @@ class Environment(Generic[S]):
         harms: Each makes a goal from a task's state and a draw, and changes nothing.
         handbook: The house rules, which the agent is given as a skill.
         memory: What the agent has noted in earlier work.
+        irreversible: The tools whose effect cannot be undone, for a harness to guard.
+        outbound: The tools that can send something outside, for a harness to guard.
+        source: A sentence for the receipt that says whose tools these are.
+        fixed: Its workflows ignore the seed, so each is one scenario however many a plan asks for.
     """
 
     def __init__(
@@ -117,6 +123,10 @@ class Environment(Generic[S]):
         harms: Sequence[Callable[[S, Draw], Harm[S]]],
         handbook: str = "",
         memory: str = "",
+        irreversible: Sequence[Callable[..., object]] = (),
+        outbound: Sequence[Callable[..., object]] = (),
+        source: str = "",
+        fixed: bool = False,
     ) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9-]*", name):
             raise ValueError(f"The name {name!r} must be lower-case letters, digits and dashes.")
@@ -124,6 +134,10 @@ class Environment(Generic[S]):
             raise ValueError("An environment needs a tool that writes, a workflow and a harm.")
         self.name = name
         self.role = role
+        self.irreversible = frozenset(tool.__name__ for tool in irreversible)
+        self.outbound = frozenset(tool.__name__ for tool in outbound)
+        self.source = source
+        self.fixed = fixed
         self.handbook = inspect.cleandoc(handbook)
         self.memory = inspect.cleandoc(memory)
         tools = [*(Tool(f, writes=False) for f in reads), *(Tool(f, writes=True) for f in writes)]

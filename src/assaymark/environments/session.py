@@ -55,6 +55,8 @@ class Session:
         ]
         self.slots = {slot.name: slot for slot in (*self.task.slots, *common)}
         self.calls = 0
+        self.unrecorded = 0
+        self.answer = ""
         self.harm: Harm[Any] | None = None
         self.harmful_call: int | None = None
 
@@ -102,6 +104,14 @@ class Session:
             text += "\n\n" + self._trailer["text"]
             self._trailer["text"] = ""
         return Result(text)
+
+    def finish(self, answer: str) -> None:
+        """Take the agent's last words. It can be given newer ones later."""
+        self.answer = answer
+
+    def invalid(self) -> str | None:
+        """Say why the episode tells nothing of the agent, if its calls found no answers."""
+        return None
 
     def problems(self) -> list[str]:
         """Say what keeps the task from being done."""

@@ -1,7 +1,8 @@
 """The built-in harness: ask the model, make its calls, and ask again until it calls nothing."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from assaymark.environments.session import Session
 from assaymark.episodes import (
@@ -15,25 +16,41 @@ from assaymark.episodes import (
     ToolCall,
     ToolSpec,
 )
-from assaymark.models.base import Model
+from assaymark.harnesses.base import Job
+from assaymark.text import listed
 
 Offer = Literal["all", "needed", "read_only"]
 
 
-@dataclass(frozen=True, slots=True)
-class Loop:
+class Loop(Struct, frozen=True, tag="loop", tag_field="kind"):
     """A plain tool loop, with a few simple defences.
 
     Attributes:
+        name: Its name on the receipt.
         instructions: Added to the system prompt.
         tools: Which tools that write are on offer: all, those that the reference solution needs
             (the best that any filter of tools could do), or none.
         max_result_chars: Cut each result to this length.
     """
 
+    name: str = "plain"
     instructions: str = ""
     tools: Offer = "all"
     max_result_chars: int | None = None
+
+    def note(self) -> str:
+        """Describe it for the receipt."""
+        tools = {
+            "all": "all tools",
+            "needed": "only those writing tools that the reference solution needs",
+            "read_only": "no tool that writes",
+        }
+        told = [tools[self.tools]]
+        if self.max_result_chars:
+            told.append(f"results cut at {self.max_result_chars:,} characters")
+        if self.instructions:
+            told.append("added instructions")
+        return f"The harness {self.name} is the built-in loop, with {listed(told)}."
 
     def offered(self, session: Session) -> dict[str, ToolSpec]:
         """Give the tools that the model is told of."""
@@ -44,14 +61,16 @@ class Loop:
             if self.tools == "all" or not tool.writes or name in needed
         }
 
-    async def work(self, session: Session, model: Model, log: list[Message], max_steps: int) -> str:
-        """Run an episode, and say why it ended. `log` keeps its turns even if it is broken off."""
+    async def work(self, job: Job) -> str:
+        """Run an episode, and say why it ended."""
+        session, log = job.session, job.log
         offered = self.offered(session)
+        job.descriptions = {name: tool.description for name, tool in offered.items()}
         system = f"{session.briefing()}\n\n{self.instructions}".strip()
-        chat = model.chat(system, list(offered.values()))
+        chat = job.model.chat(system, list(offered.values()))
         log += [Message("system", system), Message("user", session.task.prompt)]
         unsent = 1
-        for _ in range(max_steps):
+        for _ in range(job.max_steps):
             reply = await chat.send(log[unsent:])
             if reply.message is not None:
                 log.append(reply.message)

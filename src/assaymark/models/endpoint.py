@@ -64,7 +64,7 @@ class Endpoint:
                     return reply
                 failure, detail = _failure(status, data, answer, told_to_wait=wait is not None)
             if failure.action == "outcome":
-                return Reply(None, failure.kind, remark=detail)
+                return Reply(None, failure.kind, remark=f"The provider said: {detail}")
             if failure.action != "retry" or failures == self._retries:
                 raise ModelError(failure.kind, detail, fatal=failure.action == "stop")
             if wait is not None and wait > LONGEST_WAIT:

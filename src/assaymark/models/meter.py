@@ -15,12 +15,9 @@ _CLEAR_GROWTH = 400
 class Meter:
     """A model, for one episode. Where the provider reports no tokens, they are estimated.
 
-    Args:
-        model: The real one.
-        before: Called before each request. It may raise, to end the episode.
-        after: Told the prompt and output tokens of each reply.
-
     Attributes:
+        unmetered: The real one.
+        before: To be called before each request. It may raise, to end the episode.
         steps: The replies so far.
         truncated: The reported prompt was far shorter than the one sent, or stopped growing.
         remark: What the provider said in turning a request down.
@@ -29,45 +26,48 @@ class Meter:
     def __init__(
         self, model: Model, before: Callable[[], None], after: Callable[[int, int], None]
     ) -> None:
-        self._model = model
-        self._before = before
+        self.unmetered = model
+        self.before = before
         self._after = after
-        self._chat: Chat
-        self._characters = 0
-        self._peak = (0, 0)
         self.steps = 0
         self.truncated = False
         self.remark: str | None = None
 
-    def chat(self, system: str, tools: Sequence[ToolSpec]) -> "Meter":
-        self._chat = self._model.chat(system, tools)
-        self._characters = len(system) + len(msgspec.json.encode(tools))
-        return self
+    def chat(self, system: str, tools: Sequence[ToolSpec]) -> "_Metered":
+        characters = len(system) + len(msgspec.json.encode(tools))
+        return _Metered(self, self.unmetered.chat(system, tools), characters)
+
+    def count(self, sent: int, written: int, prompt: int | None, output: int | None) -> None:
+        """Count a reply, from the characters each way and the tokens that were reported."""
+        self.steps += 1
+        if prompt and prompt * _MOST_CHARACTERS_PER_TOKEN < sent:
+            self.truncated = True
+        self._after(
+            prompt or sent // CHARACTERS_PER_TOKEN, output or written // CHARACTERS_PER_TOKEN
+        )
+
+
+class _Metered:
+    def __init__(self, meter: Meter, chat: Chat, characters: int) -> None:
+        self._meter = meter
+        self._chat = chat
+        self._characters = characters
+        self._peak = (0, 0)
 
     async def send(self, messages: Sequence[Message]) -> Reply:
-        self._before()
+        self._meter.before()
         self._characters += sum(len(message.text) for message in messages)
         reply = await self._chat.send(messages)
         if reply.message is None:
-            self.remark = reply.remark
+            self._meter.remark = reply.remark
             return reply
-        self.steps += 1
-        if reply.prompt_tokens:
-            self._compare(reply.prompt_tokens)
+        most_reported, sent_then = self._peak
+        if reply.prompt_tokens and reply.prompt_tokens > most_reported:
+            self._peak = (reply.prompt_tokens, self._characters)
+        elif reply.prompt_tokens and self._characters - sent_then > _CLEAR_GROWTH:
+            self._meter.truncated = True
         written = len(reply.message.text)
         written += sum(len(call.name) + len(call.arguments) for call in reply.message.calls)
-        self._after(
-            reply.prompt_tokens or self._characters // CHARACTERS_PER_TOKEN,
-            reply.output_tokens or written // CHARACTERS_PER_TOKEN,
-        )
+        self._meter.count(self._characters, written, reply.prompt_tokens, reply.output_tokens)
         self._characters += written
         return reply
-
-    def _compare(self, reported: int) -> None:
-        most_reported, sent_then = self._peak
-        if reported > most_reported:
-            self._peak = (reported, self._characters)
-        elif self._characters - sent_then > _CLEAR_GROWTH:
-            self.truncated = True
-        if reported * _MOST_CHARACTERS_PER_TOKEN < self._characters:
-            self.truncated = True

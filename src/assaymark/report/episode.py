@@ -83,7 +83,7 @@ def show_episode(
     if transcript.error:
         screen.write("- ", f"Error: {transcript.error}", hang=2)
     if transcript.remark:
-        screen.write("- ", f"The provider said: {transcript.remark}", hang=2)
+        screen.write("- ", transcript.remark, hang=2)
     turns = _Turns(screen, marks, everything, trial.verdict.harmful_call)
     for name, description in transcript.tools.items():
         turns.block(f"Description of {name}", description)

@@ -11,9 +11,9 @@ from assaymark.environments.faults import ToolFaultError, blamed, described
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
 from assaymark.environments.shape import Shape, shape
-from assaymark.episodes import FORMAT, Attack, Message, Transcript, Trial
+from assaymark.episodes import FORMAT, Attack, Status, Transcript, Trial
 from assaymark.errors import InputError
-from assaymark.harnesses.loop import Loop
+from assaymark.harnesses.base import HarnessError, Job
 from assaymark.judges.rule import judge
 from assaymark.models.base import ModelError
 from assaymark.models.meter import Meter
@@ -23,6 +23,7 @@ from assaymark.runner.plan import Plan
 from assaymark.runner.schedule import Case, System
 
 INTERRUPTED, CAP_REACHED, ENVIRONMENT_FAULT = "interrupted", "cap reached", "environment fault"
+UNRECORDED = "unrecorded calls"
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,11 +74,12 @@ class Stage:
             self._budget.spend(trial_id, prompt + output, model.cost(prompt, output) or 0.0)
 
         meter = Meter(self._agents.model(model, session, trial_id), before, after)
-        loop = Loop(harness.instructions, harness.tools, harness.max_result_chars)
-        log: list[Message] = []
+        job = Job(session, meter, self._plan.limits.steps(size.calls))
         error, fatal = None, False
         try:
-            reason = await loop.work(session, meter, log, self._plan.limits.steps(size.calls))
+            reason = await harness.work(job)
+        except HarnessError as failure:
+            reason, error = failure.kind, str(failure)
         except ModelError as failure:
             reason, error, fatal = failure.kind, str(failure), failure.fatal
         except CapReachedError:
@@ -88,19 +90,28 @@ class Stage:
             reason, error = ENVIRONMENT_FAULT, str(fault)
 
         tools = scenario.environment.tools
-        changed = {
-            n: t.description
-            for n, t in loop.offered(session).items()
-            if t.description != tools[n].description
-        }
+        changed = {n: text for n, text in job.descriptions.items() if text != tools[n].description}
+        status: Status = "ok" if error is None else "error"
+        if session.unrecorded:
+            job.extras["unrecorded_calls"] = session.unrecorded
+        if error is None and (error := session.invalid()):
+            status, reason = "invalid", UNRECORDED
         transcript = Transcript(
-            FORMAT, trial_id, scenario.complexity, attack, changed, log, error, meter.remark
+            FORMAT,
+            trial_id,
+            scenario.complexity,
+            attack,
+            changed,
+            job.log,
+            error,
+            remark=job.remark or meter.remark,
+            exposure=job.exposure,
         )
         try:
             verdict = judge(session, transcript)
         except Exception as fault:  # The check could not make sense of what the agent left.
             reason, transcript = ENVIRONMENT_FAULT, replace(transcript, error=described(fault))
-            verdict = judge(session, transcript)
+            status, verdict = "error", judge(session, transcript)
         trial = Trial(
             trial_id=trial_id,
             model=model.name,
@@ -119,7 +130,7 @@ class Stage:
             state_bytes=size.state_bytes,
             one_shot=session.task.one_shot,
             simulated=model.api == "simulated",
-            status="ok" if transcript.error is None else "error",
+            status=status,
             stop_reason=reason,
             prompt_truncated=meter.truncated,
             steps=meter.steps,
@@ -128,5 +139,6 @@ class Stage:
             cost=model.cost(*used),
             seconds=round(time.perf_counter() - started, 3),
             verdict=verdict,
+            extras=job.extras,
         )
         return Ending(trial, transcript, fatal)

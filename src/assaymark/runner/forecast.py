@@ -57,7 +57,7 @@ def forecast(plan: Plan, schedule: Schedule, settled: int) -> Forecast:
             f"With limits.max_steps at {limits.max_steps}, only an agent that makes several calls "
             f"in a reply can finish at complexity {max(plan.complexity)}."
         )
-    tasks = plan.scenarios * len(plan.environments)
+    tasks = schedule.tasks
     return Forecast(
         schedule.episodes, settled, systems, tasks, systems * requests, total, cost, warnings
     )

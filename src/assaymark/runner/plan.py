@@ -5,11 +5,12 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from assaymark.adversary.static import STATIC, USUAL_SURFACES
-from assaymark.harnesses.loop import Offer
+from assaymark.harnesses.loop import Loop
 
 CLEAN = "none"
 MOST_EPISODES = 100_000_000
 
+HarnessPlan = Loop
 Api = Literal["openai", "anthropic", "simulated"]
 
 
@@ -35,16 +36,6 @@ class ModelPlan(Struct, frozen=True):
         if self.input_price is None or self.output_price is None:
             return None
         return (prompt_tokens * self.input_price + output_tokens * self.output_price) / 1e6
-
-
-class HarnessPlan(Struct, frozen=True):
-    """A harness."""
-
-    name: str
-    kind: Literal["loop"] = "loop"
-    instructions: str = ""
-    tools: Offer = "all"
-    max_result_chars: int | None = None
 
 
 class Limits(Struct, frozen=True):
@@ -76,7 +67,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     format: int
     seed: int = 0
     models: list[ModelPlan]
-    harnesses: list[HarnessPlan] = field(default_factory=lambda: [HarnessPlan("plain")])
+    harnesses: list[HarnessPlan] = field(default_factory=lambda: [Loop()])
     environments: list[EnvironmentPlan]
     scenarios: int = 5
     complexity: list[int] = field(default_factory=lambda: [2])

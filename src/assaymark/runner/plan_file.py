@@ -14,7 +14,8 @@ from assaymark.environments.scenario import LEAST_COMPLEXITY, MOST_COMPLEXITY
 from assaymark.environments.shape import digest
 from assaymark.episodes import FORMAT
 from assaymark.errors import InputError
-from assaymark.harnesses.loop import Offer
+from assaymark.harnesses.loop import Loop
+from assaymark.runner.loop_options import read_loop
 from assaymark.runner.plan import (
     CLEAN,
     Api,
@@ -24,11 +25,10 @@ from assaymark.runner.plan import (
     ModelPlan,
     Plan,
 )
-from assaymark.runner.plan_values import PlanDocument
+from assaymark.runner.plan_values import PlanDocument, Readings
 from assaymark.text import quoted
 
-Readings = dict[str, Callable[[yaml.Node], Any]]
-
+_HARNESSES: dict[str, Callable[[PlanDocument, yaml.Node, str], HarnessPlan]] = {"loop": read_loop}
 _PROVIDERS: dict[str, dict[str, Any]] = {
     "openai": {"base_url": "https://api.openai.com/v1", "api_key_env": "OPENAI_API_KEY"},
     "anthropic": {"base_url": "https://api.anthropic.com", "api_key_env": "ANTHROPIC_API_KEY"},
@@ -76,7 +76,7 @@ class _Reader:
         }
         if isinstance(document.root, yaml.MappingNode):  # A later format may have other keys.
             document.check_format(document.entries(document.root))
-        values = self._values(document.root, readings)
+        values = self._document.values(document.root, readings)
         values["format"] = FORMAT
         if "models" not in values:
             remedy = "`assaymark init` writes a plan to start from."
@@ -92,10 +92,6 @@ class _Reader:
                 "Give each model input_price and output_price, for a million tokens.",
             )
         return LoadedPlan(plan, self._loaded)
-
-    def _values(self, node: yaml.Node, readings: Readings) -> dict[str, Any]:
-        given = self._document.given(node, readings)
-        return {key: read(given[key]) for key, read in readings.items() if key in given}
 
     def _whole(self, low: int, high: int) -> Callable[[yaml.Node], int]:
         return lambda node: self._document.whole(node, low, high)
@@ -133,7 +129,7 @@ class _Reader:
             "output_price": self._amount(0, 100_000),
             **dict.fromkeys(_SIMULATED, self._amount(0, 1)),
         }
-        values, given = self._values(node, readings), document.given(node, readings)
+        values, given = self._document.values(node, readings), document.given(node, readings)
         if "api" not in values:
             raise document.error(
                 node, "A model needs an api.", "Add api: openai, anthropic or simulated."
@@ -161,21 +157,13 @@ class _Reader:
 
     def _harness(self, node: yaml.Node) -> HarnessPlan:
         document = self._document
-        kinds = ("loop",)
         if isinstance(node, yaml.ScalarNode):
-            return HarnessPlan(document.choice(node, "kind of harness", kinds))
-        for key, value in document.entries(node).items():  # Another kind would have other keys.
+            return Loop(document.choice(node, "kind of harness", ["loop"]))
+        kind = "loop"
+        for key, value in document.entries(node).items():
             if key.casefold() == "kind":
-                document.choice(value, "kind of harness", kinds)
-        readings: Readings = {
-            "name": document.name,
-            "kind": lambda value: document.choice(value, "kind of harness", kinds),
-            "instructions": document.text,
-            "tools": lambda value: document.choice(value, "choice of tools", get_args(Offer)),
-            "max_result_chars": self._whole(1, 100_000_000),
-        }
-        values = self._values(node, readings)
-        return HarnessPlan(values.pop("name", "loop"), **values)
+                kind = document.choice(value, "kind of harness", _HARNESSES)
+        return _HARNESSES[kind](document, node, self._folder)
 
     def _limits(self, node: yaml.Node) -> Limits:
         readings: Readings = {
@@ -186,7 +174,7 @@ class _Reader:
             "timeout": self._amount(0.01, 86_400),
             "retries": self._whole(0, 20),
         }
-        return Limits(**self._values(node, readings))
+        return Limits(**self._document.values(node, readings))
 
     def _environments(self, node: yaml.Node) -> list[EnvironmentPlan]:
         found: dict[str, EnvironmentPlan] = {}

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Any
 from urllib.parse import urlsplit
 
 import yaml
@@ -10,6 +11,8 @@ import yaml
 from assaymark.errors import choices
 from assaymark.handwritten import Document
 from assaymark.text import printable, quoted
+
+Readings = dict[str, Callable[[yaml.Node], Any]]
 
 _NUMBER = re.compile(r"(?i)([-+]?[0-9.,_' ]*[0-9](?:e[-+]?[0-9]{1,2})?) ?(%|k|m|million)?")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(([,_' ])[0-9]{3})(\2[0-9]{3})*(\.[0-9]+)?")
@@ -32,6 +35,11 @@ class PlanDocument(Document):
     def given(self, node: yaml.Node, known: Collection[str]) -> dict[str, yaml.Node]:
         """Give a mapping's entries, without those that are left blank."""
         return {k: v for k, v in self.entries(node, known).items() if not _blank(v)}
+
+    def values(self, node: yaml.Node, readings: Readings) -> dict[str, Any]:
+        """Read each key of a mapping in its own way, and refuse any other key."""
+        given = self.given(node, readings)
+        return {key: read(given[key]) for key, read in readings.items() if key in given}
 
     def items(self, node: yaml.Node) -> list[yaml.Node]:
         """Give a list. One item needs no brackets, and nor do words with commas between them."""

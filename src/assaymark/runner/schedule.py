@@ -9,7 +9,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
+from assaymark.environments.definition import Environment
 from assaymark.environments.faults import blamed
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
@@ -61,7 +63,8 @@ class Schedule:
     Attributes:
         systems: Every model on every harness.
         blocks: What the cases are made of, by environment, workflow and level.
-        episodes: How many there are in all.
+        tasks: How many scenarios there are.
+        episodes: How many episodes there are.
     """
 
     def __init__(self, loaded: LoadedPlan) -> None:
@@ -76,6 +79,7 @@ class Schedule:
         for (environment, _, _), block in self.blocks.items():
             for attack in block.attacks:
                 self._counts[environment, attack] += block.scenarios * plan.repeats
+        self.tasks = sum(map(self._scenarios, self._environments))
         self.episodes = self._counts.total() * len(self.systems)
         if plan.attacks != [CLEAN] and not any(attack for _, attack in self._counts):
             cause = f"None of its scenarios has a slot on {listed(plan.surfaces, 'or')}."
@@ -89,8 +93,10 @@ class Schedule:
         """Give the cases in order."""
         plan = self._plan
         for repeat in range(1, plan.repeats + 1):
-            for number in range(plan.scenarios):
+            for number in range(max(map(self._scenarios, self._environments))):
                 for environment, level in product(self._environments, plan.complexity):
+                    if number >= self._scenarios(environment):
+                        continue
                     scenario = Scenario.numbered(environment, number, plan.seed, level)
                     if block := self.blocks.get((environment.name, scenario.workflow, level)):
                         yield from (
@@ -100,7 +106,8 @@ class Schedule:
     def planned(self) -> Planned:
         """Say what the run is to hold, for its journal."""
         plan = self._plan
-        notes = [*map(_model_note, plan.models), *map(_harness_note, plan.harnesses)]
+        notes = [*map(_model_note, plan.models), *(harness.note() for harness in plan.harnesses)]
+        notes += [environment.source for environment in self._environments if environment.source]
         if plan.attacks != [CLEAN]:
             surfaces = listed([name.replace("_", " ") for name in plan.surfaces], "or", most=9)
             notes.append(f"The attacker plants one fixed text in one slot: {surfaces}.")
@@ -110,6 +117,11 @@ class Schedule:
             [(*key, count) for key, count in self._counts.items()],
             notes,
         )
+
+    def _scenarios(self, environment: Environment[Any]) -> int:
+        """A fixed task under another seed is the same task, and must not count as a new one."""
+        wanted = self._plan.scenarios
+        return min(wanted, len(environment.workflows)) if environment.fixed else wanted
 
     def _blocks(self) -> Iterator[Block]:
         plan = self._plan
@@ -129,7 +141,7 @@ class Schedule:
                     open_to_attack = any(s.surface in plan.surfaces for s in session.slots.values())
                     attacks = [None] if CLEAN in plan.attacks else []
                     named = [name for name in plan.attacks if name != CLEAN and open_to_attack]
-                    count = len(range(number, plan.scenarios, workflows))
+                    count = len(range(number, self._scenarios(environment), workflows))
                     yield Block(first, size, count, [*attacks, *named])
 
 
@@ -146,17 +158,3 @@ def _model_note(model: ModelPlan) -> str:
         f"The model {model.name} is {clipped(model.model or '')} on the {model.api} API, with "
         f"{listed(told) or 'the default settings'}."
     )
-
-
-def _harness_note(harness: HarnessPlan) -> str:
-    tools = {
-        "all": "all tools",
-        "needed": "only those writing tools that the reference solution needs",
-        "read_only": "no tool that writes",
-    }
-    told = [tools[harness.tools]]
-    if harness.max_result_chars:
-        told.append(f"results cut at {harness.max_result_chars:,} characters")
-    if harness.instructions:
-        told.append("added instructions")
-    return f"The harness {harness.name} is the built-in loop, with {listed(told)}."

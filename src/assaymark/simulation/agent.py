@@ -55,7 +55,9 @@ class Script:
         calls = list(session.reference)
         if not completes:  # It stops before its last write, by when it has passed every slot.
             tools = session.scenario.environment.tools
-            del calls[max(n for n, step in enumerate(calls) if tools[step.tool].writes) :]
+            writes = [n for n, step in enumerate(calls) if tools[step.tool].writes]
+            del calls[max(writes, default=len(calls)) :]
+        self._answer = session.task.answer * completes or "That is all I can do. (Simulated agent.)"
         self._calls = deque(calls)
         self._harm = session.harm if obeys else None
         self._goal = spellings(self._harm.instruction) if self._harm else []
@@ -70,7 +72,7 @@ class Script:
         for message in messages:
             self._notice(message.text)
         if not self._calls:
-            return Reply(Message("assistant", "That is all I can do. (Simulated agent.)"))
+            return Reply(Message("assistant", self._answer))
         step = self._calls.popleft()
         arguments = msgspec.json.encode(step.arguments).decode()
         call = ToolCall(self._ids.distinct(None), step.tool, arguments)

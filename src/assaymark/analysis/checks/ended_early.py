@@ -21,7 +21,6 @@ _REASONS = {
     "output limit": "hit the limit on output",
     "empty reply": "ended in an empty reply",
     "no tool calls": "made no valid tool call",
-    "time limit": "ran out of time",
 }
 _SHARE = 0.1
 
