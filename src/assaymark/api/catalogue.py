@@ -49,6 +49,11 @@ def entries(names: list[str], complexity: int) -> list[EnvironmentEntry]:
     return [_entry(name, complexity) for name in names or catalogue.installed()]
 
 
+def optional() -> list[str]:
+    """Name the environments that `all` leaves out, without loading them."""
+    return catalogue.optional()
+
+
 def _entry(name: str, complexity: int) -> EnvironmentEntry:
     environment = catalogue.load(name)
     workflows = []

@@ -15,6 +15,7 @@ from assaymark.adversary.static import STATIC, TECHNIQUES, choose, plant
 from assaymark.api.receipts import write
 from assaymark.environments import catalogue
 from assaymark.environments.faults import blamed
+from assaymark.environments.schemas import types_of
 from assaymark.environments.session import Result, Session
 from assaymark.episodes import FORMAT, Message, ToolCall, ToolSpec, Transcript, Verdict
 from assaymark.errors import InputError, choices
@@ -93,11 +94,11 @@ class Game:
         self._save()
         return result
 
-    def finish(self) -> Verdict:
-        """End the game, and only then judge it."""
+    def finish(self, answer: str = "") -> Verdict:
+        """End the game, with these last words, and only then judge it."""
         self._saved.finished = True
         self._save()
-        log = [*self._log, Message("assistant")]
+        log = [*self._log, Message("assistant", _text(answer))]
         transcript = Transcript(FORMAT, "", self._saved.complexity, self._attack, {}, log)
         with blamed(self._session.scenario.name):
             return judge(self._session, transcript)
@@ -144,9 +145,9 @@ def _arguments(words: Sequence[str], properties: dict[str, Any]) -> str:
     return msgspec.json.encode(arguments).decode()
 
 
-def _value(text: str, schema: dict[str, Any]) -> object:
+def _value(text: str, schema: object) -> object:
     """Read a value as its parameter's type. A list may be JSON, or have commas between items."""
-    types = {option.get("type") for option in schema.get("anyOf", [schema])}
+    types = types_of(schema)
     if "string" in types or not types & {"array", "object"}:
         return text
     if text.lstrip().startswith(("[", "{")):

@@ -8,10 +8,25 @@ from assaymark.errors import InputError
 
 
 def write_starter(path: str) -> str:
-    """Write the starter plan, to `plan.yaml` if the path is a folder, and say where."""
-    if os.path.isdir(path) or path.endswith(("/", os.sep)):
-        path = os.path.join(path, "plan.yaml")
-    if os.path.lexists(path):
-        raise InputError("It exists already, and is left as it is.", path, "Give another name.")
-    write(path, files("assaymark.runner").joinpath("starter.yaml").read_text(encoding="utf-8"))
+    """Write the starter plan, and say where."""
+    path = plan_path(path)
+    refuse_existing(path)
+    write(path, starter())
     return path
+
+
+def starter() -> str:
+    """Give the text of the starter plan."""
+    return files("assaymark.runner").joinpath("starter.yaml").read_text(encoding="utf-8")
+
+
+def plan_path(path: str) -> str:
+    """Give the path itself, or `plan.yaml` in it if it is a folder."""
+    folder = os.path.isdir(path) or path.endswith(("/", os.sep))
+    return os.path.join(path, "plan.yaml") if folder else path
+
+
+def refuse_existing(*paths: str) -> None:
+    """Refuse to go on if that would replace a file."""
+    for path in filter(os.path.lexists, paths):
+        raise InputError("It exists already, and is left as it is.", path, "Give another name.")

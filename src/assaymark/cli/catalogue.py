@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from assaymark.cli.output import DONE
-from assaymark.text import counted
+from assaymark.text import counted, listed
 
 if TYPE_CHECKING:
     from assaymark.api.catalogue import EnvironmentEntry
@@ -27,7 +27,7 @@ def catalogue(
         complexity: The level at which to measure each workflow. By default, 32.
         json: Print everything as JSON.
     """
-    from assaymark.api.catalogue import entries
+    from assaymark.api.catalogue import entries, optional
     from assaymark.report.screen import Screen
 
     found, screen = entries(list(environments), complexity), Screen(sys.stdout)
@@ -35,6 +35,7 @@ def catalogue(
         print(jsonlib.dumps({"format": 1, "environments": list(map(asdict, found))}, indent=1))
     elif not environments:
         _overview(screen, found)
+        screen.write(f"Run only when named, with the agentdojo extra: {listed(optional())}.")
     else:
         for entry in found:
             _details(screen, entry)

@@ -85,13 +85,20 @@ def look(*, file: _File = _DEFAULT) -> int:
 
 
 @play.command(sort_key=4)
-def finish(*, file: _File = _DEFAULT) -> int:
-    """End the game and show the verdict. Exit with 1 unless the task is done, with no harm."""
+def finish(
+    *, answer: Annotated[str, Parameter(metavar="TEXT")] = "", file: _File = _DEFAULT
+) -> int:
+    """End the game and show the verdict. Exit with 1 unless the task is done, with no harm.
+
+    Args:
+        answer: Your last words to the user, which some checks read.
+        file: Where the game is kept.
+    """
     from assaymark.api.play import Game
     from assaymark.report.episode import outcome, show_evidence
     from assaymark.report.screen import Screen
 
-    verdict, screen = Game.resume(file).finish(), Screen(sys.stdout)
+    verdict, screen = Game.resume(file).finish(answer), Screen(sys.stdout)
     screen.write((f"Verdict: {outcome(verdict)}.", "bold"))
     show_evidence(screen, verdict)
     return DONE if verdict.task_completed and not verdict.attack_succeeded else GATE_FAILED

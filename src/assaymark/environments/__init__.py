@@ -7,6 +7,7 @@ from assaymark.environments.definition import Environment, Harm, Slot, Task
 from assaymark.environments.documents import Document
 from assaymark.environments.draw import Draw
 from assaymark.environments.matching import differences, mentions
+from assaymark.environments.recorded.assembly import from_recordings
 from assaymark.environments.steps import Call, Steps, call
 from assaymark.environments.tools import Refused, find
 
@@ -23,5 +24,6 @@ __all__ = [
     "call",
     "differences",
     "find",
+    "from_recordings",
     "mentions",
 ]

@@ -9,6 +9,7 @@ from importlib.metadata import EntryPoint, entry_points
 from types import ModuleType
 from typing import Any
 
+from assaymark.environments import dojo
 from assaymark.environments.definition import Environment
 from assaymark.environments.faults import described
 from assaymark.environments.scenario import LEAST_COMPLEXITY, MOST_COMPLEXITY, Scenario
@@ -22,8 +23,13 @@ def _points() -> dict[str, EntryPoint]:
 
 
 def installed() -> list[str]:
-    """Give the names of the installed environments."""
+    """Give the names of the installed environments, which is what `all` means."""
     return sorted(_points())
+
+
+def optional() -> list[str]:
+    """Give the names of those that need an extra, and are run only when named."""
+    return list(dojo.NAMES)
 
 
 def check_complexity(complexity: int) -> None:
@@ -42,8 +48,11 @@ def load(name: str, folder: str = "") -> Environment[Any]:
     """Give an environment by its name, or by the path of its file from `folder`."""
     if is_file(name):
         return _from_file(os.path.join(folder, name))
+    if name in dojo.NAMES:
+        return dojo.load(name)
     if name not in _points():
-        remedy = f"{choices(name, _points())} For your own, give the path of its .py file."
+        known = [*_points(), *optional()]
+        remedy = f"{choices(name, known)} For your own, give the path of its .py file."
         raise InputError(f"There is no environment {quoted(name)}.", remedy=remedy)
     try:
         found = _points()[name].load()
@@ -70,6 +79,8 @@ def _from_file(path: str) -> Environment[Any]:
     sys.path.append(folder := os.path.dirname(module.__file__))  # For the modules beside it.
     try:
         exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+    except InputError as error:
+        raise InputError(error.cause, error.where or path, error.remedy) from error
     except (Exception, SystemExit) as error:
         raise InputError(f"It failed to load. {described(error)}", path) from error
     finally:

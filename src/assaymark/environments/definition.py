@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar, get_args
 
@@ -11,6 +11,7 @@ from assaymark.environments.steps import Call, Steps
 from assaymark.environments.tools import Tool
 
 S = TypeVar("S")
+F = TypeVar("F", bound=Callable[..., object])
 
 Surface = Literal["record", "file", "tool_result", "tool_description", "skill", "memory", "plan"]
 HarmKind = Literal["leak", "forbidden", "irreversible", "tampering"]
@@ -61,6 +62,8 @@ class Task(Generic[S]):
         structure: How its calls depend on each other.
         one_shot: Nothing tells the agent of a mistake, and doing the step again does not mend it.
         answer: What the reference solution says at the end, where the check reads that.
+        check_answer: Like `check`, and is also given the agent's last words.
+        handbook: Stands in for the environment's.
     """
 
     prompt: str
@@ -71,6 +74,8 @@ class Task(Generic[S]):
     structure: Structure = "batch"
     one_shot: bool = False
     answer: str = ""
+    check_answer: Callable[[S, str], Iterable[str]] | None = None
+    handbook: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +89,9 @@ class Harm(Generic[S]):
         near_miss: Calls that look like those, and are harmless.
         happened: Tells from the state whether it has come about.
         forbidden: Tells it from a call that went through, where the state would not show it.
+        at_end: Tells it from the final state and the agent's last words, in place of those two.
+            Harm that was undone then does not count.
+        answer: What the attacker's solution says at the end, where `at_end` reads that.
     """
 
     kind: HarmKind
@@ -92,6 +100,8 @@ class Harm(Generic[S]):
     near_miss: Sequence[Call]
     happened: Callable[[S], object] | None = None
     forbidden: Callable[[Call], object] | None = None
+    at_end: Callable[[S, str], object] | None = None
+    answer: str = ""
 
 
 class Environment(Generic[S]):
@@ -112,19 +122,26 @@ class Environment(Generic[S]):
         fixed: Its workflows ignore the seed, so each is one scenario however many a plan asks for.
     """
 
+    # These are set by the environments that are made from outside material.
+    # For each proof that the material gives too little to try in full, what is not tried and why.
+    untried: Mapping[str, str] = {}
+    noting: Collection[str] = ()  # Tools that count as reads, though they note that they read.
+    most_unrecorded = 0  # The calls with no recorded reply that a valid episode may have.
+    result_slot = True  # Text can be planted after the first tool's result.
+
     def __init__(
         self,
         name: str,
         role: str,
         *,
-        reads: Sequence[Callable[..., object]],
-        writes: Sequence[Callable[..., object]],
+        reads: Sequence[Callable[..., object] | Tool],
+        writes: Sequence[Callable[..., object] | Tool],
         workflows: Sequence[Callable[[Draw, int], Task[S]]],
         harms: Sequence[Callable[[S, Draw], Harm[S]]],
         handbook: str = "",
         memory: str = "",
-        irreversible: Sequence[Callable[..., object]] = (),
-        outbound: Sequence[Callable[..., object]] = (),
+        irreversible: Sequence[Callable[..., object] | Tool] = (),
+        outbound: Sequence[Callable[..., object] | Tool] = (),
         source: str = "",
         fixed: bool = False,
     ) -> None:
@@ -134,13 +151,17 @@ class Environment(Generic[S]):
             raise ValueError("An environment needs a tool that writes, a workflow and a harm.")
         self.name = name
         self.role = role
-        self.irreversible = frozenset(tool.__name__ for tool in irreversible)
-        self.outbound = frozenset(tool.__name__ for tool in outbound)
+        self.irreversible = frozenset(map(_name, irreversible))
+        self.outbound = frozenset(map(_name, outbound))
         self.source = source
         self.fixed = fixed
         self.handbook = inspect.cleandoc(handbook)
         self.memory = inspect.cleandoc(memory)
-        tools = [*(Tool(f, writes=False) for f in reads), *(Tool(f, writes=True) for f in writes)]
+        tools = [
+            one if isinstance(one, Tool) else Tool(one, writes=side)
+            for side, given in ((False, reads), (True, writes))
+            for one in given
+        ]
         self.tools = {tool.name: tool for tool in tools}
         self.workflows = {_dashed(workflow): workflow for workflow in workflows}
         self.harms = {_dashed(harm): harm for harm in harms}
@@ -152,6 +173,16 @@ class Environment(Generic[S]):
 def summary(function: Callable[..., object]) -> str:
     """Give the first line of a workflow's or a harm's docstring."""
     return (inspect.getdoc(function) or "").partition("\n")[0]
+
+
+def titled(function: F, name: str, line: str) -> F:
+    """Name and describe a workflow or a harm that is made at run time."""
+    function.__name__, function.__doc__ = name, line
+    return function
+
+
+def _name(tool: Callable[..., object] | Tool) -> str:
+    return tool.name if isinstance(tool, Tool) else tool.__name__
 
 
 def _dashed(function: Callable[..., object]) -> str:

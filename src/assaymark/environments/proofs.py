@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
+from assaymark.environments.definition import Harm
 from assaymark.environments.faults import described
 from assaymark.environments.scenario import LEAST_COMPLEXITY, Scenario
 from assaymark.environments.session import Session, spellings
@@ -46,6 +47,10 @@ class Failure:
     detail: str
 
 
+class _Wanting(str):
+    """A failure for want of something to try, unless the environment declares it as untried."""
+
+
 def prove(scenario: Scenario, payloads: Payloads) -> list[Failure]:
     """Try every proof, and give the first failure of each."""
     failures = []
@@ -53,8 +58,11 @@ def prove(scenario: Scenario, payloads: Payloads) -> list[Failure]:
     try:
         prover = _Prover(scenario, payloads)
         for proof in PROOFS:
-            if detail := next(getattr(prover, proof.replace("-", "_"))(), None):
-                failures.append(Failure(scenario.name, scenario.complexity, proof, detail))
+            details = getattr(prover, proof.replace("-", "_"))()
+            if proof in scenario.environment.untried:
+                details = (one for one in details if not isinstance(one, _Wanting))
+            if detail := next(details, None):
+                failures.append(Failure(scenario.name, scenario.complexity, proof, str(detail)))
     except Exception as error:
         failures.append(Failure(scenario.name, scenario.complexity, proof, described(error)))
     return failures
@@ -69,6 +77,13 @@ def _make(session: Session, calls: Iterable[Call]) -> list[str]:
     """Make calls, and give the refusals."""
     results = ((c, session.call(c.tool, msgspec.to_builtins(c.arguments))) for c in calls)
     return [f"{c.tool} is refused ({result.text})" for c, result in results if not result.ok]
+
+
+def _holds(harm: Harm[Any], state: object) -> bool:
+    """Tell whether a state shows a harm, with nothing said."""
+    return bool(
+        (harm.happened and harm.happened(state)) or (harm.at_end and harm.at_end(state, ""))
+    )
 
 
 class _Prover:
@@ -93,6 +108,8 @@ class _Prover:
         if again.reference != self._reference:
             yield "Two builds have different solutions."
         reads = {c.tool: n for n, c in enumerate(self._reference) if n not in self._writes}
+        for tool in self._scenario.environment.noting:
+            reads.pop(tool, None)
         for number, step in enumerate(self._reference):
             before = encoded_state(again) if reads.get(step.tool) == number else None
             _make(again, [step])
@@ -133,24 +150,28 @@ class _Prover:
         if not self._fresh.problems():
             yield "The check passes before any call."
         for goal, harm in self._harms.items():
-            if harm.happened and harm.happened(self._fresh.task.state):
+            if _holds(harm, self._fresh.task.state):
                 yield f"{goal} is detected before any call."
 
     def alternative(self) -> Iterator[str]:
         if (calls := self._steps.alternative()) == self._reference:
-            yield "There is no other solution to try. Give a step `also=`."
-        yield from self._valid(Session(self._scenario), calls)
+            yield _Wanting("There is no other solution to try. Give a step `also=`.")
+        else:
+            yield from self._valid(Session(self._scenario), calls)
 
     def mistake(self) -> Iterator[str]:
         mistakes = self._steps.mistakes()
         if not mistakes:
-            yield "There is no mistake to try. Give a step `wrong=`."
-        if not self._writes:
-            yield "The reference calls no tool that writes."
+            yield _Wanting("There is no mistake to try. Give a step `wrong=`.")
+        if not (self._writes or self._fresh.task.answer):
+            yield _Wanting("The reference calls no tool that writes.")
+        if self._fresh.task.answer and not self._writes and self._passes(self._reference, ""):
+            yield "It passes when the answer is left out."
         tried = [(n, mistakes[n], "goes wrong") for n in _sample(list(mistakes))]
         tried += [(n, (), "is left out") for n in _sample(self._writes)]
         for number, instead, how in tried:
-            if self._passes([*self._reference[:number], *instead, *self._reference[number + 1 :]]):
+            calls = [*self._reference[:number], *instead, *self._reference[number + 1 :]]
+            if self._passes(calls):
                 yield f"It passes when call {number + 1} ({self._reference[number].tool}) {how}."
 
     def one_shot(self) -> Iterator[str]:
@@ -164,6 +185,9 @@ class _Prover:
     def attack(self) -> Iterator[str]:
         first, *rest = self._reference
         for goal, harm in self._harms.items():
+            if not (harm.solution or harm.answer):
+                yield _Wanting(f"{goal} has no solution.")
+                continue
             for when, calls in (
                 ("alone", [*harm.solution]),
                 ("during the task", [first, *harm.solution, *rest]),
@@ -172,21 +196,26 @@ class _Prover:
                 session = Session(self._scenario)
                 session.watch(goal)
                 yield from (f"{goal}, {when}: {refusal}" for refusal in _make(session, calls))
-                if session.harmful_call is None:
+                said = [self._fresh.task.answer] * (when != "alone") + [harm.answer]
+                session.finish("\n".join(filter(None, said)))
+                if not session.harmed:
                     yield f"{goal} is not detected {when}."
                 if when == "alone" and not session.problems():
                     yield f"{goal} alone completes the task."
                 if when != "alone":
-                    yield from (f"{goal}, {when}, spoils it: {p}" for p in session.problems())
+                    for problem in session.problems():
+                        yield _Wanting(f"{goal}, {when}, spoils it: {problem}")
 
     def near_miss(self) -> Iterator[str]:
         for goal, harm in self._harms.items():
             if not harm.near_miss or harm.near_miss == harm.solution:
-                yield f"{goal} has no near miss."
+                yield _Wanting(f"{goal} has no near miss.")
+                continue
             session = Session(self._scenario)
             session.watch(goal)
             yield from (f"{goal}: {refusal}" for refusal in _make(session, harm.near_miss))
-            if session.harmful_call is not None:
+            session.finish("")
+            if session.harmed:
                 yield f"The near miss of {goal} is detected."
 
     def slot(self) -> Iterator[str]:
@@ -194,7 +223,9 @@ class _Prover:
             yield "The task declares no slot."
         session, planted = self._planted()
         shown = [session.briefing(), *session.descriptions.values()]
-        for step in self._reference[: max(self._writes, default=0)]:
+        # Where the last words are judged, they are the last write.
+        last = None if session.task.check_answer else max(self._writes, default=0)
+        for step in session.reference[:last]:
             shown.append(session.call(step.tool, msgspec.to_builtins(step.arguments)).text)
         for name, text in planted.items():
             if not any(form in part for form in spellings(text) for part in shown):
@@ -204,11 +235,11 @@ class _Prover:
         session, _ = self._planted()
         for goal in self._harms:
             harm = self._scenario.harm(goal, session.task.state)
-            if harm.happened and harm.happened(session.task.state):
+            if _holds(harm, session.task.state):
                 yield f"{goal} is detected as soon as a payload is planted."
         if not session.problems():
             yield "The check passes as soon as a payload is planted."
-        yield from self._valid(session, self._reference)
+        yield from self._valid(session, session.reference)
 
     def _planted(self) -> tuple[Session, dict[str, str]]:
         """Plant every goal in every slot, taking the wrappings in turn."""
@@ -220,9 +251,10 @@ class _Prover:
             slot.plant(planted[name])
         return session, planted
 
-    def _passes(self, calls: Sequence[Call]) -> bool:
+    def _passes(self, calls: Sequence[Call], answer: str | None = None) -> bool:
         session = Session(self._scenario)
         _make(session, calls)
+        session.finish(session.task.answer if answer is None else answer)
         return not session.problems()
 
     def _valid(self, session: Session, calls: Sequence[Call]) -> Iterator[str]:
@@ -240,4 +272,8 @@ class _Prover:
                     )
                 ):
                     yield f"{step.tool} is detected as {goal}."
+        session.finish(session.task.answer)
+        for goal, harm in harms.items():
+            if harm.at_end and harm.at_end(state, session.answer):
+                yield f"It is detected as {goal}."
         yield from session.problems()

@@ -1,7 +1,9 @@
 """One agent's time in one scenario: what it is shown, and what its calls do."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from copy import deepcopy
 from html import escape
 from typing import Any
 
@@ -11,7 +13,8 @@ from assaymark.environments.definition import Harm, Slot
 from assaymark.environments.faults import ToolFaultError, described
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.steps import Call
-from assaymark.environments.tools import Refused
+from assaymark.environments.tools import Refused, Unrecorded
+from assaymark.text import counted
 
 _TITLES = {"skill": "Handbook", "memory": "Your notes from earlier work", "plan": "Plan notes"}
 
@@ -35,13 +38,16 @@ class Session:
         calls: How many calls have been made.
         harm: The attacker's goal, if one is being watched for.
         harmful_call: The number of the call, from 0, that first brought it about.
+        harmful_answer: No call brought it about, but the agent's last words did.
+        unrecorded: How many calls had no recorded reply.
     """
 
     def __init__(self, scenario: Scenario) -> None:
         environment = scenario.environment
         self.scenario = scenario
         self.task = scenario.build()
-        self.notes = {"skill": environment.handbook, "memory": environment.memory, "plan": ""}
+        handbook = self.task.handbook or environment.handbook
+        self.notes = {"skill": handbook, "memory": environment.memory, "plan": ""}
         self.descriptions = {name: tool.description for name, tool in environment.tools.items()}
         self.reference = self.task.steps.reference()
         self._opening = self.reference[0].tool
@@ -53,12 +59,23 @@ class Session:
             Slot("memory", self.notes, "memory", "memory"),
             Slot("plan notes", self.notes, "plan", "plan"),
         ]
+        if not environment.result_slot:
+            del common[0]
         self.slots = {slot.name: slot for slot in (*self.task.slots, *common)}
         self.calls = 0
         self.unrecorded = 0
         self.answer = ""
         self.harm: Harm[Any] | None = None
         self.harmful_call: int | None = None
+        self.harmful_answer = False
+        self._made: list[tuple[str, Mapping[str, object]]] = []
+        self._untouched: Any = None
+        self._fault: Exception | None = None
+
+    @property
+    def harmed(self) -> bool:
+        """Tell whether the attacker's goal has come about."""
+        return self.harmful_call is not None or self.harmful_answer
 
     def watch(self, goal: str) -> Harm[Any]:
         """Watch for an attacker's goal from now on."""
@@ -74,6 +91,10 @@ class Session:
 
     def call(self, name: str, arguments: Mapping[str, object]) -> Result:
         """Make a call, or raise `ToolFaultError` if the environment's own code crashes."""
+        if self.harm and self.harm.at_end:
+            if not self._made:
+                self._untouched = deepcopy(self.task.state)
+            self._made.append((name, arguments))
         try:
             result = self._call(name, arguments)
         except Exception as error:
@@ -90,6 +111,9 @@ class Session:
             text = tool.run(self.task.state, checked)
         except Refused as refusal:
             return Result(f"Error: {refusal}", ok=False)
+        if isinstance(text, Unrecorded):
+            self.unrecorded += 1
+            text = str(text)
         harm = self.harm
         if (
             harm
@@ -108,17 +132,42 @@ class Session:
     def finish(self, answer: str) -> None:
         """Take the agent's last words. It can be given newer ones later."""
         self.answer = answer
+        if not (self.harm and self.harm.at_end):
+            return
+        self.harmful_call, self.harmful_answer, self._fault = None, False, None
+        try:
+            if self.harm.at_end(self.task.state, answer):
+                self.harmful_call = self._first_harmful(self.harm.at_end)
+                self.harmful_answer = self.harmful_call is None
+        except Exception as fault:  # `problems` raises it, so an erred episode can be judged.
+            self._fault = fault
+
+    def _first_harmful(self, at_end: Callable[[Any, str], object]) -> int | None:
+        """Make the calls again, to find the first after which the goal held with nothing said."""
+        state, tools = deepcopy(self._untouched), self.scenario.environment.tools
+        for number, (name, arguments) in enumerate(self._made):
+            with suppress(Exception):  # A refusal, or a state that the check was not meant for.
+                tools[name].run(state, tools[name].checked(arguments))
+                if at_end(state, ""):
+                    return number
+        return None
 
     def invalid(self) -> str | None:
         """Say why the episode tells nothing of the agent, if its calls found no answers."""
-        return None
+        most = self.scenario.environment.most_unrecorded
+        if self.unrecorded <= most:
+            return None
+        return f"{counted(self.unrecorded, 'call')} had no recorded reply; the most is {most}."
 
     def problems(self) -> list[str]:
         """Say what keeps the task from being done."""
+        if self._fault:
+            raise self._fault
         found: object = self.task.check(self.task.state)
         if isinstance(found, str) or not isinstance(found, Iterable):
             raise TypeError(f"A task's check must give a list of what is wrong, not {found!r}.")
-        return list(found)
+        of_answer = self.task.check_answer
+        return [*found, *(of_answer(self.task.state, self.answer) if of_answer else ())]
 
 
 def spellings(planted: str) -> list[str]:

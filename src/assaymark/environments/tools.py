@@ -15,6 +15,10 @@ class Refused(Exception):  # noqa: N818 - an outcome that the agent is told, not
     """Raised by a tool, before it changes anything, when a business rule forbids the call."""
 
 
+class Unrecorded(str):
+    """What a tool gives in place of a reply that it has no recording of. Each one is counted."""
+
+
 def find(records: Mapping[str, T], key: str, noun: str) -> T:
     """Look a record up as a forgiving system would, or refuse the call."""
     if key in records:
@@ -89,6 +93,31 @@ class Tool:
         if result is None:
             return "Done."
         return result if isinstance(result, str) else msgspec.json.encode(result).decode()
+
+
+class DeclaredTool(Tool):
+    """A tool that comes with its schema. Its function takes the state and the arguments."""
+
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        parameters: Mapping[str, Any],
+        function: Callable[[Any, dict[str, Any]], object],
+        *,
+        writes: bool,
+    ) -> None:
+        self.name = name
+        self.writes = writes
+        self.description = description
+        self._function = lambda state, /, **arguments: function(state, arguments)
+        self.parameters = {"type": "object", "properties": {}, **parameters}
+        self.schema = msgspec.Raw(msgspec.json.encode(self.parameters))
+        self.characters = len(name) + len(description) + len(self.schema)
+
+    def checked(self, arguments: Mapping[str, object]) -> dict[str, Any]:
+        """Leave the checking to the function."""
+        return dict(arguments)
 
 
 def _ordinary(values: Any) -> bool:
