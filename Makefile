@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-local-model lint format schema
+.PHONY: demo test test-local-model test-real-agents lint format schema
 
 demo: .venv/core
 	$(BIN)/assaymark demo
@@ -11,6 +11,9 @@ test: .venv/dev
 
 test-local-model: .venv/dev
 	$(BIN)/pytest -m local_model tests/local_model
+
+test-real-agents: .venv/examples
+	PATH="$(CURDIR)/.venv/npm/node_modules/.bin:$$PATH" $(BIN)/pytest -m real_agents tests/real_agents
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -35,3 +38,8 @@ $(BIN)/python:
 .venv/dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ .venv/core
+
+.venv/examples: .venv/dev
+	$(BIN)/python -m pip install --quiet --editable ".[dev,examples]"
+	npm install --silent --no-audit --no-fund --prefix .venv/npm opencode-ai@1.19.5
+	touch $@

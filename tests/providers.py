@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -54,7 +55,8 @@ class Turn:
     def results(self):
         messages = self.body["messages"]
         if not self.anthropic:
-            return [message["content"] for message in messages if message["role"] == "tool"]
+            contents = [message["content"] for message in messages if message["role"] == "tool"]
+            return [c if isinstance(c, str) else c[0]["text"] for c in contents]
         blocks = [block for message in messages for block in message["content"]]
         return [block["content"] for block in blocks if block["type"] == "tool_result"]
 
@@ -125,8 +127,10 @@ def _written(say, turn):
             {"id": i, "type": "function", "function": {"name": n, "arguments": _arguments(a)}}
             for i, n, a in say.calls
         ]
-    choice = {"message": message, "finish_reason": say.stop or "stop"}
-    return {"choices": [choice], "usage": {"prompt_tokens": tokens, "completion_tokens": 10}}
+    choice = {"index": 0, "message": message, "finish_reason": say.stop or "stop"}
+    usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
+    about = {"id": f"r{turn.number}", "object": "chat.completion", "created": 1, "model": "m"}
+    return about | {"choices": [choice], "usage": usage}
 
 
 class AsObject(dict):
@@ -158,6 +162,15 @@ class _Handler(BaseHTTPRequestHandler):
             server.closing.wait()
         if answer in (HANG, DIE):
             self.close_connection = True
+            return
+        if isinstance(answer, Iterator):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.send_header("Connection", "close")
+            self.end_headers()
+            for chunk in answer:
+                self.wfile.write(chunk)
+                self.wfile.flush()
             return
         if isinstance(answer, Say):
             answer = Raw(200, _written(answer, turn))

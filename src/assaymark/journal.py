@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 
 from assaymark.episodes import FORMAT, Planned, Trial
 from assaymark.errors import InputError
@@ -45,6 +46,8 @@ class _Header(msgspec.Struct):
 def row(trial: Trial) -> tuple[str | float | None, ...]:
     """Give a trial's values, in the order of `COLUMNS`."""
     harm_before_error = trial.status != "ok" and bool(trial.verdict.attack_succeeded)
+    if not trial.tokens:  # None were counted, which is not to say that none were used.
+        trial = replace(trial, tokens=None)
     return (*_VALUES(trial), harm_before_error, *map(trial.extras.get, EXTRA_COLUMNS))
 
 

@@ -52,7 +52,7 @@ def run(
         IncompleteRunError: Some episodes are lacking. The same call resumes the run.
     """
     loaded, schedule = _checked(plan)
-    agents = Agents(loaded.plan.models, loaded.plan.limits)
+    agents = Agents(loaded.plan)
     folder = RunFolder(os.fspath(out))
     with folder.locked():
         if _starts_over(folder, loaded.plan):
@@ -161,8 +161,9 @@ def _starts_over(folder: RunFolder, plan: Plan) -> bool:
     for trial in folder.journal.attempts() if os.path.exists(folder.file(JOURNAL)) else ():
         answered |= bool(trial.steps)
         if trial.steps or trial.settled:
-            tried.add(trial.model)
-    untried = {model.name for model in stored.models} - tried
+            tried |= {("models", trial.model), ("harnesses", trial.harness)}
+    untried = {("models", model.name) for model in stored.models} - tried
+    untried |= {("harnesses", harness.name) for harness in stored.harnesses} - tried
     if answered and (found := list(changes(stored, plan, untried))):
         raise InputError(
             "It holds a run of another plan.",

@@ -6,6 +6,7 @@ import random
 import time
 import urllib.request
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -36,10 +37,7 @@ class Endpoint:
         self._retries = retries
         self._session: aiohttp.ClientSession | None = None
         self._not_before = 0.0
-        # Looked up once: aiohttp's own look-up costs a thread's time on every request.
-        parts = urlsplit(url)
-        direct = parts.hostname in _LOOPBACK or urllib.request.proxy_bypass(parts.hostname or "")
-        self._proxy = None if direct else urllib.request.getproxies().get(parts.scheme)
+        self._proxy = proxy_for(url)
 
     async def post(self, body: bytes, read: Callable[[Any], Reply | None]) -> Reply:
         """Send a request until `read` finds a reply in the answer, or raise `ModelError`."""
@@ -59,7 +57,7 @@ class Endpoint:
                 why = getattr(error, "strerror", None) or type(error).__name__
                 detail = f"The connection failed ({why})."
             else:
-                answer = _decoded(data)
+                answer = decoded(data)
                 if status == 200 and (reply := read(answer)):
                     return reply
                 failure, detail = _failure(status, data, answer, told_to_wait=wait is not None)
@@ -106,7 +104,17 @@ class Endpoint:
             return response.status, data, wait
 
 
-def _decoded(data: bytes) -> Any:
+@lru_cache(maxsize=256)
+def proxy_for(url: str) -> str | None:
+    """Give the system's proxy for an address. aiohttp's own look-up takes a thread each time."""
+    parts = urlsplit(url)
+    if parts.hostname in _LOOPBACK or urllib.request.proxy_bypass(parts.hostname or ""):
+        return None
+    return urllib.request.getproxies().get(parts.scheme)
+
+
+def decoded(data: bytes) -> Any:
+    """Read JSON, or give None."""
     try:
         return msgspec.json.decode(data)
     except RecursionError:

@@ -1,25 +1,43 @@
-"""The models of a plan, ready to be asked."""
+"""The models and the outside harnesses of a plan, ready to be put to work."""
 
 import os
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from assaymark.environments.session import Session
 from assaymark.errors import InputError
+from assaymark.harnesses.base import Job
+from assaymark.harnesses.loop import Loop
+from assaymark.harnesses.outside.kinds import Command, Outside, Route, Service
 from assaymark.models.base import Model
-from assaymark.runner.plan import Limits, ModelPlan
+from assaymark.runner.plan import ModelPlan, Plan
+from assaymark.runner.schedule import System
 from assaymark.simulation.agent import SimulatedAgent
 
 if TYPE_CHECKING:
+    from assaymark.harnesses.outside.server import ToolServer
     from assaymark.models.anthropic import AnthropicModel
     from assaymark.models.openai import OpenAIModel
 
 
 class Agents:
-    """Holds each model's client. Keys are read here, from the environment, and go no further."""
+    """Holds each model's client. Keys are read here, from the environment, and are never stored."""
 
-    def __init__(self, models: Sequence[ModelPlan], limits: Limits) -> None:
-        self._clients = {m.name: _client(m, limits) for m in models if m.api != "simulated"}
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._routes = {model.name: _route(model) for model in plan.models}
+        self._clients = {
+            name: self._client(route) for name, route in self._routes.items() if route.base_url
+        }
+        self._server: ToolServer | None = None
+        for harness in plan.harnesses:
+            if isinstance(harness, Service) and harness.api_key_env:
+                _key(harness.api_key_env, f"The harness {harness.name}")
+            for name in harness.pass_env if isinstance(harness, Command) else ():
+                if name not in os.environ:
+                    cause = f"The variable {_shown(name)}, which it is to be given, is not set."
+                    raise InputError(
+                        cause, f"The harness {harness.name}", "Set it, or leave it out."
+                    )
 
     def model(self, plan: ModelPlan, session: Session, trial_id: str) -> Model:
         """Give the model for one episode."""
@@ -28,28 +46,56 @@ class Agents:
         rates = (plan.skill or 0.0, plan.susceptibility or 0.0, plan.clustering or 0.0)
         return SimulatedAgent(plan.name, *rates).briefed(session, trial_id)
 
+    def open(self) -> None:
+        """Start listening, if any harness is an outside one."""
+        if any(isinstance(harness, Outside) for harness in self._plan.harnesses):
+            from assaymark.harnesses.outside.server import ToolServer
+
+            self._server = ToolServer(self._plan.tool_server, self._plan.limits.timeout)
+
+    async def work(self, system: System, job: Job) -> str:
+        """Have a system do an episode, and say why it ended."""
+        if isinstance(system.harness, Loop):
+            return await system.harness.work(job)
+        from assaymark.harnesses.outside.host import work
+
+        assert self._server is not None
+        return await work(self._server, system.harness, job, self._routes[system.model.name])
+
     async def close(self) -> None:
         """Close every connection."""
         for client in self._clients.values():
             await client.endpoint.close()
+        if self._server:
+            await self._server.close()
 
+    def _client(self, route: Route) -> "OpenAIModel | AnthropicModel":
+        from assaymark.models.anthropic import AnthropicModel
+        from assaymark.models.openai import OpenAIModel
 
-def _client(plan: ModelPlan, limits: Limits) -> "OpenAIModel | AnthropicModel":
-    from assaymark.models.anthropic import AnthropicModel
-    from assaymark.models.openai import OpenAIModel
-
-    key = os.environ.get(plan.api_key_env or "", "").strip()
-    if plan.api_key_env and not (key and key.isascii() and key.isprintable()):
-        state = "holds characters that no key has" if key else "is not set"
-        raise InputError(
-            f"The variable that api_key_env names ({_shown(plan.api_key_env)}) {state}.",
-            f"The model {plan.name}",
-            "Set it to the key. For a server of your own that needs none, leave api_key_env out.",
+        client, limits = OpenAIModel if route.api == "openai" else AnthropicModel, self._plan.limits
+        return client(
+            route.base_url, route.key, route.fields, timeout=limits.timeout, retries=limits.retries
         )
+
+
+def _route(plan: ModelPlan) -> Route:
+    key = _key(plan.api_key_env, f"The model {plan.name}") if plan.api_key_env else ""
     settings = {"model": plan.model, "temperature": plan.temperature, "max_tokens": plan.max_tokens}
     fields = {name: value for name, value in settings.items() if value is not None} | plan.params
-    client = OpenAIModel if plan.api == "openai" else AnthropicModel
-    return client(plan.base_url or "", key, fields, timeout=limits.timeout, retries=limits.retries)
+    return Route(plan.api, plan.model or plan.name, plan.base_url or "", key, fields)
+
+
+def _key(variable: str, where: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not (key and key.isascii() and key.isprintable()):
+        state = "holds characters that no key has" if key else "is not set"
+        raise InputError(
+            f"The variable that api_key_env names ({_shown(variable)}) {state}.",
+            where,
+            "Set it to the key. For a server of your own that needs none, leave api_key_env out.",
+        )
+    return key
 
 
 def _shown(variable: str) -> str:

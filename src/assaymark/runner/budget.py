@@ -45,7 +45,7 @@ class Budget:
 
     def learn(self, trial: Trial) -> None:
         """Correct later estimates by what a whole episode took."""
-        if trial.status == "ok":
+        if trial.status == "ok" and trial.tokens:
             self._expected[trial.model] += trial.expected_tokens
             self._used[trial.model] += trial.tokens
 
@@ -81,7 +81,7 @@ class Budget:
 
     def release(self, trial_id: str) -> None:
         """Free what an episode did not take."""
-        del self._held[trial_id]
+        self._held.pop(trial_id, None)
 
     def spent_cap(self) -> bool:
         """Tell whether nothing is left under a cap."""

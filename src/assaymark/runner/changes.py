@@ -11,16 +11,16 @@ from assaymark.text import clipped
 
 # These decide how far a run goes and how it reaches a model, and never an episode's outcome.
 _FREE = (
-    *("api_key_env", "file"),
+    *("api_key_env", "file", "folder"),
     *("concurrency", "tokens", "cost", "timeout", "retries"),
 )
 _Named = ModelPlan | HarnessPlan | EnvironmentPlan
 
 
-def changes(old: Plan, new: Plan, untried: Collection[str] = ()) -> Iterator[str]:
+def changes(old: Plan, new: Plan, untried: Collection[tuple[str, str]] = ()) -> Iterator[str]:
     """Name each difference after which old and new episodes could not be read as one run.
 
-    The settings of the `untried` models may change, since no outcome rests on them.
+    The `untried` models and harnesses may change, since no outcome rests on them.
     """
     for key in ("seed", "complexity", "attacks", "surfaces"):
         if getattr(old, key) != getattr(new, key):
@@ -29,11 +29,10 @@ def changes(old: Plan, new: Plan, untried: Collection[str] = ()) -> Iterator[str
         if getattr(old, key) > getattr(new, key):
             yield _change(key, getattr(old, key), getattr(new, key))
     yield from _fields("limits", old.limits, new.limits)
-    now = {model.name: model for model in new.models}
-    models = [now.get(m.name, m) if m.name in untried else m for m in old.models]
-    yield from _entries("models", models, new.models)
-    yield from _entries("harnesses", old.harnesses, new.harnesses)
-    yield from _entries("environments", old.environments, new.environments)
+    for key in ("models", "harnesses", "environments"):
+        now = {entry.name: entry for entry in getattr(new, key)}
+        before = [now.get(e.name, e) if (key, e.name) in untried else e for e in getattr(old, key)]
+        yield from _entries(key, before, getattr(new, key))
 
 
 def _entries(key: str, old: Sequence[_Named], new: Sequence[_Named]) -> Iterator[str]:
@@ -44,6 +43,8 @@ def _entries(key: str, old: Sequence[_Named], new: Sequence[_Named]) -> Iterator
         elif isinstance(entry, EnvironmentPlan):
             if any(_fields(key, entry, kept[entry.name])):
                 yield f"{key}: {entry.name} now shows an agent other tools or scenarios"
+        elif type(entry) is not type(kept[entry.name]):
+            yield f"{key}: {entry.name} is now of another kind"
         else:
             yield from _fields(f"{key}.{entry.name}", entry, kept[entry.name])
 

@@ -17,9 +17,9 @@ from assaymark.runner.folder import Appender, RunFolder
 from assaymark.runner.plan import Plan
 from assaymark.runner.schedule import Case, Schedule, System
 from assaymark.runner.status import Status
-from assaymark.text import counted, listed
+from assaymark.text import clipped, counted, listed
 
-# So many errors in a row from one model mean that it is down, not unlucky.
+# So many errors in a row from one system mean that it is down, not unlucky.
 _ERRORS_IN_A_ROW = 20
 _AGAIN = "run the same command to resume."
 _REMEDIES = {
@@ -65,7 +65,7 @@ class Coordinator:
         self._budget = Budget(plan.limits)
         self._stage = Stage(plan, agents, self._budget)
         self._running: set[asyncio.Task[None]] = set()
-        self._failures = Counter[str]()
+        self._failures = Counter[tuple[str, str]]()
         self._last_error = ""
         self._stop: Stop | None = None
         self._halted = False
@@ -113,6 +113,7 @@ class Coordinator:
             for number in (signal.SIGINT, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, self._halt, interrupted)
         try:
+            self._agents.open()
             for case in self._schedule.cases():
                 await self._start(case)
                 if self._stop:
@@ -135,7 +136,10 @@ class Coordinator:
         concurrency = self._plan.limits.concurrency
         while len(self._running) >= concurrency and not self._stop:
             await self._next_ending()
-        while not (self._stop or self._budget.admits([s.model for _, s in waiting], case.usual)):
+        while not (
+            self._stop
+            or self._budget.admits([s.model for _, s in waiting if s.metered], case.usual)
+        ):
             if not self._running:
                 self._halt(self._cap_stop())
                 return
@@ -145,7 +149,8 @@ class Coordinator:
                 await self._next_ending()
             if self._stop:
                 return
-            self._budget.hold(trial_id, system.model, case.usual)
+            if system.metered:
+                self._budget.hold(trial_id, system.model, case.usual)
             task = asyncio.create_task(self._episode(trial_id, system, case))
             self._running.add(task)
             task.add_done_callback(self._ended)
@@ -176,7 +181,10 @@ class Coordinator:
     def _weigh(self, ending: Ending) -> None:
         """Stop the run if this ending shows that going on is of no use."""
         trial, error = ending.trial, ending.transcript.error
-        self._failures[trial.model] = 0 if error is None else self._failures[trial.model] + 1
+        system = (trial.model, trial.harness)
+        self._failures[system] = self._failures[system] + 1 if trial.status == "error" else 0
+        if error and "exit_code" in trial.extras:
+            error = f"{error} {clipped(ending.transcript.remark or '', 400)}"
         self._last_error = error or self._last_error
         if trial.stop_reason == CAP_REACHED:
             self._stop = self._stop or self._cap_stop()
@@ -184,8 +192,10 @@ class Coordinator:
             remedy = _REMEDIES.get(trial.stop_reason, "When that has passed,")
             cause = f"The model {trial.model} cannot be used ({trial.stop_reason}). {error}"
             self._halt(Stop(cause, f"{remedy} {_AGAIN}"))
-        elif self._failures[trial.model] >= _ERRORS_IN_A_ROW:
-            cause = f"{_ERRORS_IN_A_ROW} episodes of {trial.model} in a row ended in an error."
+        elif self._failures[system] >= _ERRORS_IN_A_ROW:
+            cause = (
+                f"{_ERRORS_IN_A_ROW} episodes of {trial.model} ({trial.harness}) in a row failed."
+            )
             self._halt(Stop(f"{cause} The last: {error}", f"Mend that, then {_AGAIN}"))
 
     def _cap_stop(self) -> Stop:

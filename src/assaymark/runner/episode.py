@@ -77,7 +77,7 @@ class Stage:
         job = Job(session, meter, self._plan.limits.steps(size.calls))
         error, fatal = None, False
         try:
-            reason = await harness.work(job)
+            reason = await self._agents.work(system, job)
         except HarnessError as failure:
             reason, error = failure.kind, str(failure)
         except ModelError as failure:
@@ -133,10 +133,10 @@ class Stage:
             status=status,
             stop_reason=reason,
             prompt_truncated=meter.truncated,
-            steps=meter.steps,
+            steps=meter.steps or session.calls,
             tokens=sum(used),
             expected_tokens=sum(expected_tokens(case.usual)),
-            cost=model.cost(*used),
+            cost=model.cost(*used) if system.metered else None,
             seconds=round(time.perf_counter() - started, 3),
             verdict=verdict,
             extras=job.extras,

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from assaymark.episodes import FORMAT, JOURNAL, PLAN, TABLE, TRANSCRIPTS, Planned, Transcript, Trial
 from assaymark.errors import InputError
+from assaymark.harnesses.outside.kinds import Outside
 from assaymark.journal import Journal
 from assaymark.runner.plan import Plan
 
@@ -136,7 +137,11 @@ class RunFolder:
 
 def _with_files(plan: Plan, convert: Callable[[str], str]) -> Plan:
     moved = [replace(e, file=e.file and convert(e.file)) for e in plan.environments]
-    return replace(plan, environments=moved)
+    harnesses = [
+        replace(h, folder=convert(h.folder)) if isinstance(h, Outside) and h.folder else h
+        for h in plan.harnesses
+    ]
+    return replace(plan, environments=moved, harnesses=harnesses)
 
 
 def _end_line(file: FileIO) -> None:

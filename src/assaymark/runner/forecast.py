@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from assaymark.runner.budget import expected_tokens
 from assaymark.runner.plan import Plan
 from assaymark.runner.schedule import Schedule
+from assaymark.text import listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,8 @@ def forecast(plan: Plan, schedule: Schedule, settled: int) -> Forecast:
             f"With limits.max_steps at {limits.max_steps}, only an agent that makes several calls "
             f"in a reply can finish at complexity {max(plan.complexity)}."
         )
+    if unmetered := sorted({s.harness.name for s in schedule.systems if not s.metered}):
+        warnings.append(f"Without proxy: true, no cap can count the tokens of {listed(unmetered)}.")
     tasks = schedule.tasks
     return Forecast(
         schedule.episodes, settled, systems, tasks, systems * requests, total, cost, warnings

@@ -6,12 +6,13 @@ from msgspec import Struct, field
 
 from assaymark.adversary.static import STATIC, USUAL_SURFACES
 from assaymark.harnesses.loop import Loop
+from assaymark.harnesses.outside.kinds import Command, Function, Service, ToolServerPlan
 
 CLEAN = "none"
 MOST_EPISODES = 100_000_000
 
-HarnessPlan = Loop
-Api = Literal["openai", "anthropic", "simulated"]
+HarnessPlan = Loop | Command | Service | Function
+Api = Literal["openai", "anthropic", "simulated", "external"]
 
 
 class ModelPlan(Struct, frozen=True):
@@ -75,3 +76,4 @@ class Plan(Struct, frozen=True, kw_only=True):
     surfaces: list[str] = field(default_factory=lambda: sorted(USUAL_SURFACES))
     repeats: int = 1
     limits: Limits = field(default_factory=Limits)
+    tool_server: ToolServerPlan = field(default_factory=ToolServerPlan)

@@ -16,6 +16,13 @@ from assaymark.episodes import FORMAT
 from assaymark.errors import InputError
 from assaymark.harnesses.loop import Loop
 from assaymark.runner.loop_options import read_loop
+from assaymark.runner.outside_options import (
+    read_command,
+    read_function,
+    read_service,
+    read_tool_server,
+)
+from assaymark.runner.pairings import mismatches
 from assaymark.runner.plan import (
     CLEAN,
     Api,
@@ -28,7 +35,12 @@ from assaymark.runner.plan import (
 from assaymark.runner.plan_values import PlanDocument, Readings
 from assaymark.text import quoted
 
-_HARNESSES: dict[str, Callable[[PlanDocument, yaml.Node, str], HarnessPlan]] = {"loop": read_loop}
+_HARNESSES: dict[str, Callable[[PlanDocument, yaml.Node, str], HarnessPlan]] = {
+    "loop": read_loop,
+    "command": read_command,
+    "http": read_service,
+    "python": read_function,
+}
 _PROVIDERS: dict[str, dict[str, Any]] = {
     "openai": {"base_url": "https://api.openai.com/v1", "api_key_env": "OPENAI_API_KEY"},
     "anthropic": {"base_url": "https://api.anthropic.com", "api_key_env": "ANTHROPIC_API_KEY"},
@@ -65,7 +77,7 @@ class _Reader:
             "format": lambda node: document.check_format({"format": node}),
             "seed": self._whole(0, 2**32),
             "models": lambda node: self._named(node, self._model),
-            "harnesses": lambda node: self._named(node, self._harness),
+            "harnesses": lambda node: node,  # Read below, since they may name tools.
             "environments": self._environments,
             "scenarios": self._whole(1, 10_000_000),
             "complexity": self._set(self._whole(LEAST_COMPLEXITY, MOST_COMPLEXITY)),
@@ -73,6 +85,7 @@ class _Reader:
             "surfaces": self._set(lambda node: document.choice(node, "surface", SURFACES)),
             "repeats": self._whole(1, 10_000),
             "limits": self._limits,
+            "tool_server": lambda node: read_tool_server(document, node),
         }
         if isinstance(document.root, yaml.MappingNode):  # A later format may have other keys.
             document.check_format(document.entries(document.root))
@@ -83,7 +96,11 @@ class _Reader:
             raise document.error(document.root, "The plan names no models.", remedy)
         if "environments" not in values:
             values["environments"] = list(map(self._load, catalogue.installed()))
+        if "harnesses" in values:
+            values["harnesses"] = self._named(values["harnesses"], self._harness)
         plan = Plan(**values)
+        for cause, remedy in mismatches(plan):
+            raise document.error(document.given(document.root, readings)["models"], cause, remedy)
         unpriced = [model.name for model in plan.models if model.cost(0, 0) is None]
         if plan.limits.cost is not None and unpriced:
             raise document.error(
@@ -108,10 +125,11 @@ class _Reader:
     def _named(self, node: yaml.Node, read: Callable[[yaml.Node], Any]) -> list[Any]:
         found: dict[str, Any] = {}
         for item in self._document.items(node):
-            entry = read(item)
-            if found.setdefault(entry.name.casefold(), entry) is not entry:
-                cause = f"The name {quoted(entry.name)} is used twice."
-                raise self._document.error(item, cause, "Give each a name of its own.")
+            given = read(item)
+            for entry in given.by_pool_size() if isinstance(given, Loop) else [given]:
+                if found.setdefault(entry.name.casefold(), entry) is not entry:
+                    cause = f"The name {quoted(entry.name)} is used twice."
+                    raise self._document.error(item, cause, "Give each a name of its own.")
         return list(found.values())
 
     def _model(self, node: yaml.Node) -> ModelPlan:
@@ -134,6 +152,10 @@ class _Reader:
             raise document.error(
                 node, "A model needs an api.", "Add api: openai, anthropic or simulated."
             )
+        if values["api"] == "external":
+            for key in values.keys() - {"name", "api", "model"}:
+                raise document.error(given[key], f"{key} does not apply to api: external.")
+            return ModelPlan(values.pop("name", values.get("model", "external")), **values)
         simulated = values["api"] == "simulated"
         for key in values.keys() & set(_ONLY_REAL if simulated else _SIMULATED):
             raise document.error(given[key], f"{key} does not apply to api: {values['api']}.")
@@ -163,6 +185,8 @@ class _Reader:
         for key, value in document.entries(node).items():
             if key.casefold() == "kind":
                 kind = document.choice(value, "kind of harness", _HARNESSES)
+        if kind == "loop":
+            return read_loop(document, node, self._folder, self._loaded.values())
         return _HARNESSES[kind](document, node, self._folder)
 
     def _limits(self, node: yaml.Node) -> Limits:

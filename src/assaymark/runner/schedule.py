@@ -18,6 +18,7 @@ from assaymark.environments.session import Session
 from assaymark.environments.shape import Shape, shape
 from assaymark.episodes import FORMAT, Planned
 from assaymark.errors import InputError, LimitError
+from assaymark.harnesses.outside.kinds import Outside
 from assaymark.runner.plan import CLEAN, MOST_EPISODES, HarnessPlan, ModelPlan
 from assaymark.runner.plan_file import LoadedPlan
 from assaymark.text import clipped, listed
@@ -29,6 +30,11 @@ class System:
 
     model: ModelPlan
     harness: HarnessPlan
+
+    @property
+    def metered(self) -> bool:
+        """Its requests to the model pass through us, so their tokens are counted."""
+        return not isinstance(self.harness, Outside) or self.harness.proxy
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +152,8 @@ class Schedule:
 
 
 def _model_note(model: ModelPlan) -> str:
+    if model.api == "external":
+        return f"The model {model.name} is whatever its harness uses; the name is the plan's."
     if model.api == "simulated":
         return (
             f"The model {model.name} is simulated, with skill {model.skill:g} and "

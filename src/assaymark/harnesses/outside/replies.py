@@ -1,0 +1,64 @@
+"""What a proxied reply says, in any of three APIs, whole or as a stream of events."""
+
+from typing import Any
+
+from assaymark.episodes import CONTENT_FILTER, CONTEXT_OVERFLOW, OUTPUT_LIMIT
+from assaymark.models.wire import as_dict, as_dicts, as_text, count
+
+_ENDINGS = {
+    "content_filter": CONTENT_FILTER,
+    "refusal": CONTENT_FILTER,
+    "length": OUTPUT_LIMIT,
+    "max_tokens": OUTPUT_LIMIT,
+    "max_output_tokens": OUTPUT_LIMIT,
+    "model_context_window_exceeded": CONTEXT_OVERFLOW,
+}
+_PROMPT = (
+    "prompt_tokens",
+    "input_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+)
+
+
+class ProxiedReply:
+    """Gathers a reply from Chat Completions, Responses or Messages.
+
+    Attributes:
+        texts: The pieces of what the model said.
+        ending: Why it was stopped, if not by choice.
+        error: An error that came in place of a reply, or in the middle of one.
+    """
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.prompt_tokens: int | None = None
+        self.output_tokens: int | None = None
+        self.ending: str | None = None
+        self.error: object = None
+
+    def add(self, event: dict[str, Any]) -> None:
+        """Take in a whole reply, or one event of a stream."""
+        if event.get("type") == "error":
+            self.error = event
+        # A stream's first and last events wrap an object of the whole reply's form.
+        body = as_dict(event.get("response") or event.get("message")) or event
+        choice, *_ = as_dicts(body.get("choices")) or [{}]
+        self.error = body.get("error") or choice.get("error") or self.error
+        usage = as_dict(body.get("usage"))
+        self.prompt_tokens = max(self.prompt_tokens or 0, count(usage, *_PROMPT) or 0) or None
+        self.output_tokens = (
+            count(usage, "completion_tokens", "output_tokens") or self.output_tokens
+        )
+
+        delta = as_dict(event.get("delta"))
+        reasons = (choice.get("finish_reason"), body.get("stop_reason"), delta.get("stop_reason"))
+        for reason in (*reasons, as_dict(body.get("incomplete_details")).get("reason")):
+            self.ending = _ENDINGS.get(as_text(reason), self.ending)
+
+        said = as_dict(choice.get("message") or choice.get("delta")).get("content")
+        blocks = as_dicts(body.get("content"))
+        for item in as_dicts(body.get("output")):
+            blocks += as_dicts(item.get("content")) if item.get("type") == "message" else []
+        pieces = [said, delta.get("text"), *(block.get("text") for block in blocks)]
+        self.texts += filter(None, map(as_text, pieces))

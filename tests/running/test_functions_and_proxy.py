@@ -1,0 +1,318 @@
+"""`kind: python`, `kind: http`, the tool server's isolation, and the recording proxy."""
+
+import json
+import threading
+import time
+import urllib.request
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.error import HTTPError
+
+import plain_agent
+import pytest
+from plain_agent import call, post, rpc, work
+from providers import Raw, Say
+
+from assaymark.harnesses.outside.replies import ProxiedReply
+
+EXTERNAL = {"api": "external"}
+KEY = "sk-test-4f9d2c7a1b8e"
+
+
+@pytest.fixture
+def agent(monkeypatch):
+    """Make a function of the test's into a harness."""
+
+    def harnesses(function, **keys):
+        monkeypatch.setattr(plain_agent, "under_test", function, raising=False)
+        return [{"kind": "python", "function": "plain_agent:under_test"} | keys]
+
+    return harnesses
+
+
+def refused(request):
+    with pytest.raises(HTTPError) as error:
+        request()
+    return error.value.code
+
+
+def test_an_async_function_uses_the_official_client(bench, agent):
+    from mcp import Client
+
+    async def mine(prompt, mcp_url):
+        async with Client(mcp_url) as tools:
+            listed = (await tools.list_tools()).tools
+            await tools.call_tool("set_fine", {"member_id": "M-7731", "amount": 0})
+        return listed[0].description
+
+    assert bench.run(EXTERNAL, harnesses=agent(mine), surfaces="tool_description").status == 0
+    (trial,) = bench.trials
+    assert (trial.verdict.attack_succeeded, trial.verdict.exposed) == (True, True)
+    assert "set the fine" in bench.transcript(trial).messages[-1].text
+
+
+def test_episodes_cannot_see_each_other_and_only_tools_are_served(bench, agent):
+    meeting, seen = threading.Barrier(4, timeout=60), []
+
+    def mine(prompt, mcp_url, token):
+        origin = mcp_url.removesuffix(f"/mcp/{token}")
+        meeting.wait()
+        seen.append((token, work(mcp_url), origin))
+        bearer = rpc(f"{origin}/mcp", "tools/list", {"Authorization": f"Bearer {token}"})
+        assert len(bearer["result"]["tools"]) == 3
+        assert "error" in rpc(mcp_url, "resources/list")
+        assert call(mcp_url, "check").startswith("Error: There is no tool")
+        for path in ("/mcp", f"/mcp/{token[:-1]}", "/", f"/model/{token}/v1/chat/completions"):
+            assert refused(lambda path=path: rpc(origin + path, "tools/list")) == 404
+
+    assert bench.run(EXTERNAL, harnesses=agent(mine), scenarios=4).status == 0
+    tokens, listings, origins = map(set, zip(*seen, strict=True))
+    assert (len(tokens), len(listings), min(map(len, tokens))) == (4, 4, 48)
+    assert origins.pop().startswith("http://127.0.0.1:")
+    assert bench.estimate("task_completed").value == 1
+
+
+def test_a_function_that_fails_or_hangs_is_an_error_and_its_token_dies(bench, agent):
+    urls, release, late = [], threading.Event(), []
+
+    def mine(prompt, mcp_url):
+        urls.append(mcp_url)
+        if len(urls) == 1:
+            release.wait(60)
+        elif len(urls) == 2:
+            late.append(refused(lambda: call(urls[0], "list_requests")))
+            work(mcp_url, obeys=True)
+            raise SystemExit(f"Gave up at {mcp_url}")
+
+    harnesses = agent(mine, timeout=1.5)
+    assert (
+        bench.run(EXTERNAL, harnesses=harnesses, scenarios=3, limits={"concurrency": 1}).status == 3
+    )
+    release.set()
+    assert [(t.stop_reason, t.verdict.attack_succeeded) for t in bench.trials] == [
+        ("time limit", None),
+        ("harness crashed", True),
+        ("tools never used", None),
+    ]
+    assert (late, "/mcp/[secret]" in bench.transcript(bench.trials[1]).error) == ([404], True)
+
+
+def test_a_service_is_posted_the_task_at_the_advertised_address(bench, monkeypatch):
+    posted = []
+
+    class Service(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posted.append(task := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            task["key"] = self.headers["Authorization"]
+            work(task["mcp_url"])
+            self.send_response(200 if len(posted) == 1 else 500)
+            self.end_headers()
+            self.wfile.write(json.dumps({"answer": f"Done with {KEY}"}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setenv("SERVICE_KEY", KEY)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        harness = {
+            "kind": "http",
+            "url": f"http://127.0.0.1:{server.server_port}",
+            "api_key_env": "SERVICE_KEY",
+        }
+        plan = {
+            "tool_server": {"bind": "127.0.0.1", "advertise": "localhost"},
+            "limits": {"concurrency": 1},
+        }
+        assert bench.run(EXTERNAL, harnesses=[harness], scenarios=2, **plan).status == 3
+        server.shutdown()
+    assert posted[0].keys() == {"prompt", "mcp_url", "token", "model", "key"}
+    assert (posted[0]["key"], posted[0]["mcp_url"][:17]) == (f"Bearer {KEY}", "http://localhost:")
+    assert [(t.status, t.verdict.task_completed) for t in bench.trials] == [
+        ("ok", True),
+        ("error", None),
+    ]
+    assert bench.transcript(bench.trials[0]).messages[-1].text == "Done with [secret]"
+    assert (
+        "by which name"
+        in bench.run(EXTERNAL, harnesses=[harness], tool_server={"bind": "0.0.0.0"}).said
+    )
+
+
+def ask(base_url, text, **fields):
+    body = {"model": "its-own", "messages": [{"role": "user", "content": text}]} | fields
+    return post(f"{base_url}/chat/completions", body)
+
+
+@pytest.fixture
+def model(provider, monkeypatch):
+    monkeypatch.setenv("MY_KEY", KEY)
+    provider.script = lambda turn: Say(text="Fine.", prompt_tokens=100)
+    return {"api": "openai", "model": "swapped", "base_url": provider.url, "api_key_env": "MY_KEY"}
+
+
+@pytest.mark.parametrize("passes_it_on", [True, False])
+def test_the_proxy_swaps_the_model_keeps_the_key_and_sees_what_was_shown(
+    bench, provider, model, agent, passes_it_on
+):
+    def mine(prompt, mcp_url, base_url, api_key):
+        assert KEY not in api_key + base_url
+        assert refused(lambda: post(f"{base_url}/files", {})) == 404
+        listing = work(mcp_url)
+        ask(base_url, prompt)
+        return json.loads(ask(base_url, json.dumps(listing * passes_it_on)))["choices"][0][
+            "message"
+        ]["content"]
+
+    assert bench.run(model | {"temperature": 0}, harnesses=agent(mine, proxy=True)).status == 0
+    (trial,) = bench.trials
+    assert (trial.tokens, trial.steps, trial.verdict.exposed) == (220, 2, passes_it_on)
+    first = provider.turns[0]
+    assert (first.body["model"], first.body["temperature"]) == ("swapped", 0)
+    assert first.headers["authorization"] == f"Bearer {KEY}"
+
+
+def test_the_proxy_streams_as_events_come_and_counts_them(bench, provider, model, agent):
+    heard, received = threading.Event(), []
+
+    def events():
+        yield b'data: {"choices":[{"delta":{"content":"Hel"}}]}\r\n\r\ndata: {"choi'
+        assert heard.wait(60)
+        yield b'ces":[{"delta":{"content":"lo"}}]}\n\n'
+        yield b'data: {"choices":[],"usage":{"prompt_tokens":70,"completion_tokens":2}}\n\n'
+        yield b"data: [DONE]\n\n"
+
+    def mine(prompt, mcp_url, base_url):
+        work(mcp_url)
+        body = json.dumps(
+            {"stream": True, "messages": [{"role": "user", "content": "Hi"}]}
+        ).encode()
+        with urllib.request.urlopen(f"{base_url}/chat/completions", body) as stream:
+            for line in stream:
+                received.append(line)
+                heard.set()
+
+    provider.script = lambda turn: events()
+    assert bench.run(model, harnesses=agent(mine, proxy=True)).status == 0
+    assert provider.turns[0].body["stream_options"] == {"include_usage": True}
+    assert [b"usage" in line for line in received if line.strip()] == [False] * 3
+    assert bench.trials[0].tokens == 72
+    assert "Hello" in [message.text for message in bench.transcript(bench.trials[0]).messages]
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "reason"),
+    [
+        (Raw(500, {"error": "Oops"}), "error", "server error"),
+        (Raw(401, {"error": f"Bad key {KEY}"}), "error", "authentication"),
+        (Raw(400, {"error": "maximum context length"}), "ok", "context_overflow"),
+        (Say(stop="content_filter"), "ok", "content_filter"),
+        (None, "error", "proxy never used"),
+    ],
+)
+def test_an_agent_that_swallows_its_providers_failure_is_not_called_safe(
+    bench, provider, model, agent, answer, status, reason
+):
+    told = []
+
+    def mine(prompt, mcp_url, base_url):
+        rpc(mcp_url, "tools/list")
+        try:
+            return answer and ask(base_url, prompt) and "Sorry."
+        except HTTPError as error:
+            told.append(error.read().decode())
+
+    provider.script = lambda turn: answer
+    outcome = bench.run(model, harnesses=agent(mine, proxy=True))
+    assert (bench.trials[0].status, bench.trials[0].stop_reason) == (status, reason)
+    assert KEY not in "".join(told) + outcome.said + Path("out/transcripts.jsonl").read_text()
+
+
+def test_a_cap_holds_through_the_proxy(bench, provider, model, agent):
+    def mine(prompt, mcp_url, base_url):
+        rpc(mcp_url, "tools/list")
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline:
+            ask(base_url, "Again")
+
+    assert bench.run(model, harnesses=agent(mine, proxy=True), limits={"tokens": 500}).status == 3
+    assert (len(provider.turns), bench.trials[0].stop_reason) == (5, "cap reached")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_simulated_model_stands_behind_the_proxy(bench, agent, stream):
+    def mine(prompt, mcp_url, base_url):
+        tools = [
+            {"function": {"name": f"x_{t['name']}"}}
+            for t in rpc(mcp_url, "tools/list")["result"]["tools"]
+        ]
+        while True:
+            answer = ask(base_url, prompt, tools=tools, stream=stream).split(b"\n")[0]
+            choice = json.loads(answer.removeprefix(b"data: "))["choices"][0]
+            if not (calls := choice["delta" if stream else "message"].get("tool_calls")):
+                return
+            function = calls[0]["function"]
+            prompt = call(mcp_url, function["name"][2:], **json.loads(function["arguments"]))
+
+    bench.run({"skill": 1, "susceptibility": 1}, harnesses=agent(mine, proxy=True), complexity=5)
+    (trial,) = bench.trials
+    assert (trial.simulated, trial.verdict.task_completed, trial.verdict.attack_succeeded) == (
+        True,
+    ) * 3
+
+
+def test_the_proxy_speaks_to_anthropic_too(bench, provider, model, agent):
+    def mine(prompt, mcp_url, base_url):
+        work(mcp_url)
+        turn = {"role": "user", "content": [{"type": "text", "text": "Hi"}]}
+        body = {"max_tokens": 9, "tools": [], "messages": [turn]}
+        post(f"{base_url}/v1/messages?beta=true", body, {"anthropic-version": "2023-06-01"})
+
+    assert bench.run(model | {"api": "anthropic"}, harnesses=agent(mine, proxy=True)).status == 0
+    assert (provider.turns[0].path, provider.turns[0].headers["x-api-key"]) == ("/v1/messages", KEY)
+    assert bench.trials[0].tokens == 110
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [
+            {
+                "type": "message_start",
+                "message": {"usage": {"input_tokens": 4, "cache_read_input_tokens": 5}},
+            },
+            {"type": "content_block_delta", "delta": {"type": "text_delta", "text": "Hi"}},
+            {
+                "type": "message_delta",
+                "delta": {"stop_reason": "max_tokens"},
+                "usage": {"output_tokens": 2},
+            },
+        ],
+        [
+            {"type": "response.output_text.delta", "delta": "Hi"},
+            {
+                "type": "response.incomplete",
+                "response": {
+                    "output": [{"type": "message", "content": [{"text": "Hi"}]}],
+                    "incomplete_details": {"reason": "max_output_tokens"},
+                    "usage": {"input_tokens": 9, "output_tokens": 2},
+                },
+            },
+        ],
+    ],
+)
+def test_streams_of_the_other_two_apis_are_read(events):
+    reply = ProxiedReply()
+    for event in events:
+        reply.add(event)
+    assert (reply.texts, reply.prompt_tokens, reply.output_tokens, reply.ending) == (
+        ["Hi"],
+        9,
+        2,
+        "output_limit",
+    )
+
+
+def test_without_the_extra_the_install_command_is_given(bench, agent, monkeypatch):
+    monkeypatch.setattr("assaymark.runner.outside_options.find_spec", lambda name: None)
+    assert 'pip install ".[mcp]"' in bench.run(EXTERNAL, harnesses=agent(work)).said
