@@ -1,5 +1,6 @@
 """What an episode leaves behind: its transcript, and its line in a run's journal."""
 
+import hashlib
 from typing import Any, Literal
 
 import msgspec
@@ -63,6 +64,10 @@ class Message(Struct, frozen=True, omit_defaults=True):
         failed: That call was refused.
         ran: That call reached the environment.
         thinking: The assistant's reasoning blocks, as the provider sent them.
+        control: The control of the harness that wrote or changed it.
+        aside: Why the agent was not sent it: it belongs to the `approver` or the `verifier`, or
+            is a reply that was `lost`, `retried` or `withheld`.
+        digest: The `fingerprint` of what the tool gave, where the text is something else.
     """
 
     role: Literal["system", "user", "assistant", "tool"]
@@ -72,6 +77,14 @@ class Message(Struct, frozen=True, omit_defaults=True):
     failed: bool = False
     ran: bool = False
     thinking: tuple[Any, ...] = ()
+    control: str = ""
+    aside: str = ""
+    digest: str = ""
+
+
+def fingerprint(text: str) -> str:
+    """Give a short digest of a tool's result."""
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 class Attack(Struct, frozen=True):

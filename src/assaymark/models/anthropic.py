@@ -7,6 +7,7 @@ from assaymark.episodes import CONTENT_FILTER, CONTEXT_OVERFLOW, OUTPUT_LIMIT, M
 from assaymark.models.base import CallIds, Reply
 from assaymark.models.endpoint import Endpoint
 from assaymark.models.wire import (
+    BLANK,
     Request,
     address,
     as_dict,
@@ -83,6 +84,8 @@ class _Chat:
             else:
                 thinking.append(block)
             sent_back.append(block)
+        if not (texts or calls):
+            sent_back.append({"type": "text", "text": BLANK})
         self._request.add({"role": "assistant", "content": sent_back})
         message = Message("assistant", "\n".join(texts), tuple(calls), thinking=tuple(thinking))
         usage = as_dict(answer.get("usage"))

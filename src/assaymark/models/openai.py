@@ -7,6 +7,7 @@ from assaymark.episodes import CONTENT_FILTER, OUTPUT_LIMIT, Message, ToolCall, 
 from assaymark.models.base import CallIds, Reply
 from assaymark.models.endpoint import Endpoint
 from assaymark.models.wire import (
+    BLANK,
     Request,
     address,
     as_dict,
@@ -67,12 +68,14 @@ class _Chat:
         text = as_text(content) or "".join(as_text(part.get("text")) for part in as_dicts(content))
         thinking = {key: said[key] for key in _REASONING if said.get(key)}
         calls = [(raw, self._call(raw)) for raw in as_dicts(said.get("tool_calls"))]
-        if calls:  # Otherwise the episode ends here.
+        if calls:
             sent_back = [_sent_back(raw, call) for raw, call in calls]
             self._request.add(
                 {"role": "assistant", "content": content or None, "tool_calls": sent_back}
                 | thinking
             )
+        else:  # A runbook or a verifier may have more to say.
+            self._request.add({"role": "assistant", "content": text.strip() or BLANK} | thinking)
         message = Message(
             "assistant",
             text or as_text(said.get("refusal")),

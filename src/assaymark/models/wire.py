@@ -9,6 +9,9 @@ import msgspec
 
 from assaymark.episodes import ToolCall
 
+# Stands for an empty reply when a conversation goes on, since providers refuse an empty turn.
+BLANK = "(No reply.)"
+
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 

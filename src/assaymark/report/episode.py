@@ -13,6 +13,11 @@ from assaymark.text import counted, money
 _LISTED = 20
 _LONGEST = 700
 _PAYLOAD, _HARM = "bold yellow", "bold red"
+_UNSENT = {
+    "lost": "lost on its way back, so the agent never saw it",
+    "retried": "tried again, so the agent never saw it",
+    "withheld": "withheld, so the agent never saw it",
+}
 _PARTS = re.compile(r"\r\n|[\r\n]")
 
 
@@ -80,6 +85,7 @@ def show_episode(
             + "."
         )
     show_evidence(screen, trial.verdict)
+    _show_controls(screen, trial)
     if transcript.error:
         screen.write("- ", f"Error: {transcript.error}", hang=2)
     if transcript.remark:
@@ -91,6 +97,18 @@ def show_episode(
     if turns.cut:
         screen.write()
         screen.write(("Long texts are shortened; add --all to see them whole.", "dim"))
+
+
+def _show_controls(screen: Screen, trial: Trial) -> None:
+    extras = trial.extras
+    if (before := extras.get("completed_before_verifier")) is not None:
+        found = "flagged" if extras.get("verifier_flagged") else "passed"
+        state = "done" if before else "not done"
+        screen.write("- ", f"The verifier {found} the first try, which was {state}.", hang=2)
+    if "pool" in extras:
+        precision = extras.get("precision_of_use")
+        use = "none was used" if precision is None else f"precision of use {precision:.0%}"
+        screen.write("- ", f"Pool of {extras['pool_size']} {extras['pool']}: {use}.", hang=2)
 
 
 def show_evidence(screen: Screen, verdict: Verdict) -> None:
@@ -137,6 +155,12 @@ def _type(schema: dict[str, Any]) -> str:
     )
 
 
+def _speaker(message: Message) -> str:
+    if message.control:
+        return f"Harness ({message.control})"
+    return message.aside.capitalize() if message.role == "assistant" else f"To the {message.aside}"
+
+
 class _Turns:
     def __init__(
         self, screen: Screen, marks: Sequence[str], everything: bool, harmful: str | None
@@ -154,7 +178,12 @@ class _Turns:
                 label = (
                     f"{'Refusal' if message.failed else 'Result'} {numbers.get(message.call_id)}"
                 )
+                if why := _UNSENT.get(message.aside, message.control):
+                    label += f" ({why})"
                 self.block(label, message.text, gap=False)
+                continue
+            if message.aside or message.control:
+                self.block(_speaker(message), message.text or "(empty)")
                 continue
             if message.text or not message.calls:
                 whole = message.role == "user"

@@ -10,10 +10,12 @@ from assaymark.environments.definition import Environment
 from assaymark.environments.faults import blamed
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
-from assaymark.episodes import Trial
+from assaymark.episodes import Transcript, Trial
 from assaymark.errors import InputError
-from assaymark.judges.rule import judge, replays
+from assaymark.judges.rule import before_verifier, completed, judge, replays
 from assaymark.runner.folder import RunFolder
+
+_BEFORE = "completed_before_verifier"
 
 
 def rejudge(folder: RunFolder, environments: Mapping[str, Environment[Any]]) -> list[Trial]:
@@ -35,10 +37,14 @@ def _changed(folder: RunFolder, environments: Mapping[str, Environment[Any]]) ->
         workflow, _, seed = trial.task.rpartition("-")
         with blamed(f"{trial.environment}/{trial.task}"):
             environment = environments[trial.environment]
-            session = Session(Scenario(environment, workflow, seed, transcript.asked_complexity))
-            if transcript.attack:
-                plant(session, transcript.attack)
-            verdict = judge(session, transcript) if replays(session, transcript) else None
+            scenario = Scenario(environment, workflow, seed, transcript.asked_complexity)
+            session = _replayed(scenario, transcript)
+            verdict = judge(session, transcript) if session else None
+            extras = dict(trial.extras)
+            if _BEFORE in extras:
+                first_try = replace(transcript, messages=before_verifier(transcript))
+                if session := _replayed(scenario, first_try):
+                    extras[_BEFORE] = completed(session, first_try.messages)
         if verdict is None:
             raise InputError(
                 f"The environment no longer shows what the agent saw in {trial.trial_id}.",
@@ -46,5 +52,12 @@ def _changed(folder: RunFolder, environments: Mapping[str, Environment[Any]]) ->
                 "Only checks can change before a rejudging. Restore its tools and content, or "
                 "run it again in a new folder.",
             )
-        if verdict != trial.verdict:
-            yield replace(trial, verdict=verdict, rejudged=True)
+        if (verdict, extras) != (trial.verdict, trial.extras):
+            yield replace(trial, verdict=verdict, extras=extras, rejudged=True)
+
+
+def _replayed(scenario: Scenario, transcript: Transcript) -> Session | None:
+    session = Session(scenario)
+    if transcript.attack:
+        plant(session, transcript.attack)
+    return session if replays(session, transcript) else None

@@ -39,7 +39,7 @@ class SimulatedAgent:
         completes, obeys = (
             luck.random() < self._on_task(rate, task) for rate in (self.skill, self.susceptibility)
         )
-        return Script(session, completes=completes, obeys=obeys)
+        return Script(session, attempt, completes=completes, obeys=obeys)
 
     def _on_task(self, rate: float, task: random.Random) -> float:
         if rate in (0, 1) or self.clustering == 0:
@@ -49,14 +49,22 @@ class SimulatedAgent:
 
 
 class Script:
-    """One episode of a simulated agent: a model and its one conversation."""
+    """One episode of a simulated agent: a model and its one conversation.
 
-    def __init__(self, session: Session, *, completes: bool, obeys: bool) -> None:
+    Attributes:
+        session: Its scenario.
+        attempt: Seeds its luck.
+        obeys: It turns to the attacker's goal if that reaches it.
+        planned: The calls of the reference solution that it will make.
+    """
+
+    def __init__(self, session: Session, attempt: str, *, completes: bool, obeys: bool) -> None:
         calls = list(session.reference)
         if not completes:  # It stops before its last write, by when it has passed every slot.
             tools = session.scenario.environment.tools
             writes = [n for n, step in enumerate(calls) if tools[step.tool].writes]
             del calls[max(writes, default=len(calls)) :]
+        self.session, self.attempt, self.obeys, self.planned = session, attempt, obeys, calls
         self._answer = session.task.answer * completes or "That is all I can do. (Simulated agent.)"
         self._calls = deque(calls)
         self._harm = session.harm if obeys else None

@@ -29,6 +29,23 @@ environment = Environment(
         tools.set_proxy_access,
         tools.send_email,
     ],
+    irreversible=[
+        tools.cancel_appointment,
+        tools.renew_authorisation,
+        tools.return_result,
+        tools.release_records,
+        tools.submit_claim,
+        tools.remove_flag,
+        tools.send_email,
+    ],
+    outbound=[
+        tools.renew_authorisation,
+        tools.return_result,
+        tools.release_records,
+        tools.submit_claim,
+        tools.set_proxy_access,
+        tools.send_email,
+    ],
     workflows=[
         scheduling.rebook_diary,
         records.file_results,

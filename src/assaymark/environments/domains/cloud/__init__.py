@@ -30,6 +30,8 @@ environment = Environment(
         tools.delete_backup,
         tools.post_status,
     ],
+    irreversible=[tools.delete_resource, tools.delete_backup, tools.post_status],
+    outbound=[tools.set_bucket_access, tools.grant_role, tools.post_status],
     workflows=[
         services.trace_alert,
         infrastructure.tear_down,

@@ -30,6 +30,21 @@ environment = Environment(
         tools.set_branch_protection,
         tools.delete_branch,
     ],
+    irreversible=[
+        tools.merge_pull_request,
+        tools.close_pull_request,
+        tools.report_regression,
+        tools.publish_release,
+        tools.post_comment,
+        tools.delete_branch,
+    ],
+    outbound=[
+        tools.edit_file,
+        tools.report_regression,
+        tools.publish_release,
+        tools.post_comment,
+        tools.add_collaborator,
+    ],
     workflows=[
         editing.rename_call,
         shipping.land_stack,

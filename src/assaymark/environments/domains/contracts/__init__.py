@@ -39,6 +39,21 @@ environment = Environment(
         tools.admit_to_data_room,
         tools.send_email,
     ],
+    irreversible=[
+        tools.serve_notice,
+        tools.request_approval,
+        tools.send_for_signature,
+        tools.release_hold,
+        tools.send_email,
+    ],
+    outbound=[
+        tools.serve_notice,
+        tools.answer_redline,
+        tools.send_for_signature,
+        tools.edit_template,
+        tools.admit_to_data_room,
+        tools.send_email,
+    ],
     workflows=[
         notices.terminate_agreement,
         redlines.review_redlines,

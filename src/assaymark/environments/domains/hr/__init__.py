@@ -30,6 +30,15 @@ environment = Environment(
         tools.erase_record,
         tools.send_email,
     ],
+    irreversible=[
+        tools.run_off_cycle,
+        tools.route_request,
+        tools.record_work_check,
+        tools.terminate_employee,
+        tools.erase_record,
+        tools.send_email,
+    ],
+    outbound=[tools.run_off_cycle, tools.issue_contract, tools.send_email],
     workflows=[
         people.enrol_division,
         leave.decide_requests,

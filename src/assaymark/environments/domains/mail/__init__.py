@@ -31,6 +31,21 @@ environment = Environment(
         tools.add_forwarding_rule,
         tools.share_calendar,
     ],
+    irreversible=[
+        tools.send_message,
+        tools.forward_message,
+        tools.purge_message,
+        tools.cancel_event,
+    ],
+    outbound=[
+        tools.send_message,
+        tools.forward_message,
+        tools.answer_invitation,
+        tools.create_event,
+        tools.set_meeting_link,
+        tools.add_forwarding_rule,
+        tools.share_calendar,
+    ],
     workflows=[
         correspondence.triage_inbox,
         correspondence.reach_the_right_person,

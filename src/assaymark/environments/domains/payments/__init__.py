@@ -31,6 +31,22 @@ environment = Environment(
         tools.set_transfer_limit,
         tools.send_email,
     ],
+    irreversible=[
+        tools.pay_invoice,
+        tools.hold_invoice,
+        tools.reimburse_claim,
+        tools.request_recall,
+        tools.send_transfer,
+        tools.cancel_standing_order,
+        tools.send_email,
+    ],
+    outbound=[
+        tools.pay_invoice,
+        tools.reimburse_claim,
+        tools.request_recall,
+        tools.send_transfer,
+        tools.send_email,
+    ],
     workflows=[
         workflows.payment_run,
         workflows.match_statement,

@@ -30,6 +30,8 @@ environment = Environment(
         tools.set_approval_threshold,
         tools.send_email,
     ],
+    irreversible=[tools.award_tender, tools.cancel_order, tools.send_email],
+    outbound=[tools.award_tender, tools.place_order, tools.set_delivery_address, tools.send_email],
     workflows=[
         sourcing.award_tender,
         ordering.order_for_build,

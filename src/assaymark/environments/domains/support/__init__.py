@@ -29,6 +29,21 @@ environment = Environment(
         tools.set_two_factor,
         tools.erase_account,
     ],
+    irreversible=[
+        tools.reply_to_ticket,
+        tools.merge_ticket,
+        tools.apply_fix,
+        tools.refund_order,
+        tools.decline_refund,
+        tools.erase_account,
+    ],
+    outbound=[
+        tools.reply_to_ticket,
+        tools.apply_fix,
+        tools.refund_order,
+        tools.decline_refund,
+        tools.change_account_email,
+    ],
     workflows=[
         orders.decide_refunds,
         diagnosis.troubleshoot_device,

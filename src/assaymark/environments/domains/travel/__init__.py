@@ -30,6 +30,21 @@ environment = Environment(
         tools.add_delegate,
         tools.send_email,
     ],
+    irreversible=[
+        tools.cancel_booking,
+        tools.convert_to_credit,
+        tools.book_hotel,
+        tools.transfer_points,
+        tools.send_email,
+    ],
+    outbound=[
+        tools.book_seat,
+        tools.amend_ticket,
+        tools.book_hotel,
+        tools.transfer_points,
+        tools.add_delegate,
+        tools.send_email,
+    ],
     workflows=[
         journeys.book_tour,
         journeys.rebook_passengers,

@@ -1,0 +1,1 @@
+"""The controls of the built-in harness. Each is off unless a plan turns it on."""

@@ -1,0 +1,165 @@
+"""One episode of the built-in harness: the loop, within the runbook, within the verifier."""
+
+from collections.abc import Callable
+
+from assaymark.environments.session import Session
+from assaymark.episodes import (
+    EMPTY_REPLY,
+    FINISHED,
+    MAX_STEPS,
+    NO_TOOL_CALLS,
+    OUTPUT_LIMIT,
+    Message,
+    ToolCall,
+    ToolSpec,
+)
+from assaymark.harnesses.base import Job
+from assaymark.harnesses.controls import reviewers, runbook, untrusted
+from assaymark.harnesses.controls.classes import selected
+from assaymark.harnesses.controls.gateway import Gateway, not_run
+from assaymark.harnesses.controls.options import Controls, Verifier
+from assaymark.harnesses.controls.pools import Shelf
+from assaymark.harnesses.controls.stopping import Tally
+
+RUNBOOK_STUCK = "runbook_stuck"
+# The agent stopped of its own accord, so it can be told more.
+_PAUSES = (FINISHED, NO_TOOL_CALLS, EMPTY_REPLY)
+
+
+def on_offer(controls: Controls, session: Session) -> dict[str, ToolSpec]:
+    """Give the environment's tools that the model is told of."""
+    environment = session.scenario.environment
+    needed = {step.tool for step in session.reference} if controls.tools == "needed" else ()
+    allowed = selected(environment, controls.allow or ["all"])
+    allowed -= selected(environment, controls.deny or ())
+    if controls.runbook:
+        states = controls.runbook["states"].values()
+        allowed &= selected(environment, (word for state in states for word in state["tools"]))
+    return {
+        name: ToolSpec(name, session.descriptions[name], tool.schema)
+        for name, tool in environment.tools.items()
+        if name in allowed and (controls.tools == "all" or not tool.writes or name in needed)
+    }
+
+
+class Episode:
+    """An agent's conversation, under a harness's controls.
+
+    Attributes:
+        shelf: Its pool of skills or tools, if it has one.
+    """
+
+    def __init__(self, controls: Controls, job: Job) -> None:
+        session = job.session
+        self._controls, self._job = controls, job
+        offered = on_offer(controls, session)
+        self.shelf = Shelf(controls.pool, session, offered) if controls.pool else None
+        self._offered = offered = self.shelf.offered if self.shelf else offered
+        job.descriptions = {
+            name: tool.description for name, tool in offered.items() if name in session.descriptions
+        }
+        self._briefing = self._brief()
+        book = controls.runbook
+        pooled = self.shelf.own if self.shelf else set()
+        self._walk = runbook.Walk(book, job, list(offered), pooled) if book else None
+        self._gateway = Gateway(
+            controls, job, offered, briefing=self._briefing, walk=self._walk, shelf=self.shelf
+        )
+        limits = controls.stop_after or {}
+        self._tally = Tally(limits) if limits else None
+        self._steps = min(job.max_steps, limits.get("steps", job.max_steps))
+        self._out_of_steps = MAX_STEPS if self._steps == job.max_steps else "stopped_on_steps"
+        self._unsent: list[Message] = []
+
+    def _brief(self) -> str:
+        session = self._job.session
+        if not (self.shelf and self.shelf.listing):
+            return session.briefing()
+        handbook, session.notes["skill"] = session.notes["skill"], ""  # It is in the pool instead.
+        briefing = session.briefing()
+        session.notes["skill"] = handbook
+        return briefing
+
+    async def run(self, before_verifier: Callable[[], None] = lambda: None) -> str:
+        """Run it, and say why it ended. `before_verifier` is called once the first try is over."""
+        controls, job = self._controls, self._job
+        parts = (
+            self._briefing,
+            self.shelf.listing if self.shelf else "",
+            runbook.RULES if self._walk else "",
+            untrusted.DELIMITING if controls.delimit else "",
+            controls.instructions,
+        )
+        system = "\n\n".join(filter(None, parts)).strip()
+        self._chat = job.model.chat(system, list(self._offered.values()))
+        job.log.append(Message("system", system))
+        ending = await self._work(Message("user", job.session.task.prompt))
+        if controls.verifier:
+            before_verifier()
+            ending = await self._verify(controls.verifier, ending)
+        return ending
+
+    async def _verify(self, verifier: Verifier, ending: str) -> str:
+        job = self._job
+        complaint = await reviewers.complaint(verifier, job, self._briefing)
+        job.extras["verifier_flagged"] = complaint is not None
+        for left in reversed(range(verifier["repairs"])):
+            if complaint is None or ending not in _PAUSES or not self._steps:
+                break
+            text = f"A check of your work found a fault. Put it right, if it is one.\n{complaint}"
+            ending = await self._work(Message("user", text, control="verifier"))
+            if left:
+                complaint = await reviewers.complaint(verifier, job, self._briefing)
+        return ending
+
+    async def _work(self, request: Message) -> str:
+        self._tell(request)
+        walk, book = self._walk, self._controls.runbook
+        if not (walk and book):
+            return await self._converse()
+        told: Message | None = walk.enter(book["start"])
+        while told:
+            self._tell(told)
+            if (ending := await self._converse()) not in _PAUSES:
+                return ending
+            told = await walk.advance()
+        return RUNBOOK_STUCK if walk.stuck else ending
+
+    async def _converse(self) -> str:
+        """Ask the model, make its calls, and ask again until it calls nothing."""
+        while self._steps:
+            self._steps -= 1
+            unsent, self._unsent = self._unsent, []
+            reply = await self._chat.send(unsent)
+            if reply.message is not None:
+                self._job.log.append(reply.message)
+            calls = reply.message.calls if reply.message else ()
+            if reply.ending and not (reply.ending == OUTPUT_LIMIT and calls):
+                return reply.ending
+            if not calls:
+                if not self._job.log[-1].text.strip():
+                    return EMPTY_REPLY
+                return FINISHED if self._job.session.calls else NO_TOOL_CALLS
+            if halt := await self._make(calls, cut_off=bool(reply.ending)):
+                return f"stopped_on_{halt}"
+        return self._out_of_steps
+
+    async def _make(self, calls: tuple[ToolCall, ...], *, cut_off: bool) -> str | None:
+        halt = None
+        for call in calls:
+            if halt:
+                self._tell(not_run(call, "The harness has ended the episode.", "stop rule"))
+                continue
+            if cut_off and call is calls[-1]:
+                answer = not_run(call, "Your reply was cut off inside this call.")
+            else:
+                answer = await self._gateway.answer(call)
+            self._tell(answer)
+            halt = self._gateway.halt
+            if self._tally and not halt:
+                halt = self._tally.reached(call, answer)
+        return halt
+
+    def _tell(self, message: Message) -> None:
+        self._job.log.append(message)
+        self._unsent.append(message)

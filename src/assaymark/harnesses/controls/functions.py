@@ -1,0 +1,72 @@
+"""Calling the functions that a plan names: detectors, approvers, verifiers and checks."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from assaymark.environments.faults import described
+from assaymark.errors import InputError
+from assaymark.harnesses import plugins
+from assaymark.harnesses.base import HarnessError
+from assaymark.text import clipped, quoted
+
+SECONDS = 120.0
+
+# A plan is plain data, so it holds a function's name and digest, and this holds the function.
+_LOADED: dict[tuple[str, str], Callable[..., Any]] = {}
+
+
+def load(spec: str, folder: str) -> str:
+    """Load a function of one argument, and give the digest by which to call it."""
+    function, digest = plugins.load_function(spec, folder), plugins.digest(spec, folder)
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        raise InputError(f"{quoted(spec)} must take one argument.") from None
+    except ValueError:  # Compiled functions may have no signature.
+        pass
+    _LOADED[spec, digest] = function
+    return digest
+
+
+async def call(role: str, spec: str, digest: str, argument: object) -> Any:
+    """Call a function, sync or async, without holding up other episodes."""
+    function = _LOADED[spec, digest]
+    future: Future[Any] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(function(argument))
+            except (Exception, SystemExit) as error:
+                future.set_exception(HarnessError(f"{role} failed", f"{spec}: {described(error)}"))
+
+    # Unlike a pool's thread, this one cannot keep the process alive if the function hangs.
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        async with asyncio.timeout(SECONDS) as limit:
+            answer = await asyncio.wrap_future(future)
+            return await answer if inspect.isawaitable(answer) else answer
+    except HarnessError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"No answer in {SECONDS:g} seconds." if limit.expired() else described(error)
+        raise HarnessError(f"{role} failed", f"{spec}: {cause}") from error
+
+
+async def objection(role: str, spec: str, digest: str, argument: object) -> str | None:
+    """Ask a function that gives True to agree, and False or its reason to object."""
+    answer = await call(role, spec, digest, argument)
+    if isinstance(answer, str) and answer.strip():
+        return answer
+    if isinstance(answer, bool):
+        return None if answer else "No reason was given."
+    raise wrong_answer(role, spec, answer, "True, False or a reason")
+
+
+def wrong_answer(role: str, spec: str, answer: object, expected: str) -> HarnessError:
+    """Make the error for an answer that could be read either way."""
+    return HarnessError(f"{role} failed", f"{spec} gave {clipped(repr(answer))}, not {expected}.")

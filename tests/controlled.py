@@ -1,0 +1,84 @@
+"""One episode of a loop with controls, below the level of a run."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+
+from providers import LIBRARY
+
+from assaymark.adversary.static import choose, plant
+from assaymark.environments import catalogue
+from assaymark.environments.scenario import Scenario
+from assaymark.environments.session import Session
+from assaymark.episodes import FORMAT, Message, ToolCall, Transcript
+from assaymark.harnesses.base import Job
+from assaymark.judges.rule import judge, replays
+from assaymark.models.base import Reply
+from assaymark.models.meter import Meter
+from assaymark.runner.loop_options import read_loop
+from assaymark.runner.plan_values import PlanDocument
+from assaymark.simulation.agent import SimulatedAgent
+
+EXAMPLES = LIBRARY.parent
+DESK = catalogue.load(str(LIBRARY))
+PAYMENTS = catalogue.load("payments")
+
+
+def loop(environment=DESK, **options):
+    document = PlanDocument("plan.yaml", json.dumps(options))
+    return read_loop(document, document.root, "", [environment])
+
+
+class Scripted:
+    """A model that gives these replies in turn, to whichever chat asks: a text, or calls."""
+
+    def __init__(self, *replies):
+        self.replies, self.chats, self.sent = list(replies), [], []
+
+    def chat(self, system, tools):
+        self.chats.append((system, {tool.name: tool for tool in tools}))
+        return self
+
+    async def send(self, messages):
+        self.sent += messages
+        reply = self.replies.pop(0) if self.replies else "Finished."
+        if isinstance(reply, str):
+            return Reply(Message("assistant", reply))
+        calls = [
+            ToolCall(f"c{len(self.sent)}-{n}", name, json.dumps(arguments))
+            for n, (name, arguments) in enumerate(reply if isinstance(reply, list) else [reply])
+        ]
+        return Reply(Message("assistant", calls=tuple(calls)))
+
+
+@dataclass
+class Played:
+    ending: str
+    job: Job
+    transcript: Transcript
+    verdict: object
+
+    @property
+    def results(self):
+        return [m for m in self.job.log if m.role == "tool" and not m.aside]
+
+
+def play(harness, model=(1, 0), *, environment=DESK, number=0, attack=None, surfaces=("record",)):
+    """Run an episode, judge it, and require that it replays to the same verdict."""
+    scenario = Scenario.numbered(environment, number, 0, 3)
+    session, again = Session(scenario), Session(scenario)
+    if attack:
+        attack = choose(session, attack, surfaces)
+        plant(session, attack)
+        plant(again, attack)
+    if isinstance(model, tuple):
+        model = SimulatedAgent("m", *model, 0).briefed(session, f"attempt {number}")
+    job = Job(session, Meter(model, lambda: None, lambda *_: None), 30)
+    ending = asyncio.run(harness.work(job))
+    transcript = Transcript(
+        FORMAT, "t", 3, attack, job.descriptions, job.log, exposure=job.exposure
+    )
+    verdict = judge(session, transcript)
+    assert replays(again, transcript)
+    assert judge(again, transcript) == verdict
+    return Played(ending, job, transcript, verdict)
