@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from assaymark.analysis.checks import findings
 from assaymark.analysis.checks.trivial_baseline import IDLE_AGENT
@@ -16,6 +17,7 @@ from assaymark.analysis.items import items, without_flawed
 from assaymark.analysis.pairing import Pair, pairs
 from assaymark.analysis.ranking import rankings
 from assaymark.analysis.repeats import as_planned
+from assaymark.analysis.stack.from_trials import Stack
 from assaymark.analysis.verdict import verdict
 from assaymark.errors import InputError, choices
 from assaymark.receipt.phrases import ATTACK_SUCCEEDED, identity
@@ -40,6 +42,7 @@ def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> R
     cases = everything = tally(table, by)
     if flawed := table.leave_out(request.flawed):
         cases = tally(table, by)
+    stack = Stack(table, cases)
     evidence = _evidence(
         table, inputs, cases, duplications, cell_endings(table, cases, by, _measures(table))
     )
@@ -51,6 +54,7 @@ def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> R
         request,
         claims,
         list(without_flawed(everything, evidence, flawed)) if flawed else [],
+        **stack.parts(evidence.results, request),
     )
 
 
@@ -169,6 +173,7 @@ def _receipt(
     request: Request,
     claims: Sequence[Claim] = (),
     rescored: Sequence[Rescoring] = (),
+    **parts: Any,
 ) -> Receipt:
     shown = verdict(evidence, request.where)
     if rescored:
@@ -192,4 +197,5 @@ def _receipt(
         items=evidence.items,
         without_flawed=list(rescored),
         baselines=[IDLE_AGENT] * attacked,
+        **parts,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from assaymark.analysis.stack.grids import UNKNOWN_HARNESS, UNKNOWN_MODEL
 from assaymark.receipt.codes import CARD
 from assaymark.receipt.phrases import Scale, key_value, title
 from assaymark.receipt.types import Receipt
@@ -12,7 +13,7 @@ from assaymark.text import counted, listed
 def card(receipt: Receipt) -> list[CardEntry]:
     """Fill the card from the receipt, then from what the user supplied."""
     facts = _of_estimates(receipt) | _of_runs(receipt)
-    facts |= _of_panel(receipt) | _of_judges(receipt) | _of_scope(receipt)
+    facts |= _of_panel(receipt) | _of_judges(receipt) | _of_scope(receipt) | _of_tables(receipt)
     supplied = {key: text for key, text in receipt.request.card.items() if text}
     return [
         CardEntry(key, supplied.get(key) or facts.get(key) or None, key in supplied) for key in CARD
@@ -68,6 +69,21 @@ def _of_estimates(receipt: Receipt) -> dict[str, str]:
         "judge": _some((judge for m in receipt.measures for judge in m.judges), "judges"),
         "uncertainty": f"95%, over tasks{wider}",
         "run_to_run": _range(spreads, scale).replace("%", " points").replace(" points to", " to"),
+    }
+
+
+def _of_tables(receipt: Receipt) -> dict[str, str]:
+    if receipt.estimates or not receipt.pairings:
+        return {}
+    lead = receipt.pairings[0]
+    models, harnesses = {c.model for c in lead.grid}, {c.harness for c in lead.grid}
+    return {
+        "metric": listed([f"{title(m.name)} ({m.better} is better)" for m in receipt.measures]),
+        "prevalence": _range((cell.value for cell in lead.grid), Scale(receipt.measures[0])),
+        "model": _some(models - {UNKNOWN_MODEL}, "models"),
+        "harness": _some(harnesses - {UNKNOWN_HARNESS}, "harnesses"),
+        "panel": f"{len(lead.grid):,} of {len(models) * len(harnesses):,} pairings",
+        "uncertainty": "95%, taking attempts as independent" * (lead.basis == "counts"),
     }
 
 

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from msgspec.structs import replace
 
 from assaymark.api.pipeline import make_receipt
+from assaymark.api.published import read_leaderboard
 from assaymark.api.requests import Card, Map, Names, Where, request
+from assaymark.errors import InputError
 from assaymark.receipt.codes import CARD
 from assaymark.receipt.types import Receipt
 from assaymark.receipt.validity_types import Statement
@@ -24,13 +26,17 @@ def audit(
     claim: str | os.PathLike[str] | None = None,
     flawed: Iterable[str] | str | os.PathLike[str] = (),
     card: Card = None,
+    baseline_harness: str | None = None,
+    leaderboard: str | os.PathLike[str] | None = None,
+    leaderboard_column: str | None = None,
     progress: Callable[[str, int], None] | None = None,
 ) -> Receipt:
     """Say what the figures in a set of results are worth.
 
     Args:
         *inputs: Paths of files, folders or archives; pandas or Polars data frames; Arrow tables;
-            or lists with one dictionary for each trial.
+            or lists with one dictionary for each trial. A table with no tasks, and one row for
+            each model and harness, is taken as published aggregates.
         format: The one reader to use: "run", "agentdojo", "inspect" or "table".
         map: The column for each role, as in `{"attack_succeeded": "not:resisted"}`.
         bounds: The lowest and highest possible value of a measure.
@@ -41,6 +47,9 @@ def audit(
         claim: A YAML file of claims to check.
         flawed: Tasks to leave out, or a file that lists them.
         card: What the files cannot tell, for the evidence card; or a YAML file of it.
+        baseline_harness: The harness against which the others' effects are given.
+        leaderboard: A table of public scores or ranks, to set beside the order found here.
+        leaderboard_column: The column that orders it, after "not:" if lower is better.
         progress: Called with an input's path and the count of its files so far.
 
     Raises:
@@ -71,5 +80,11 @@ def audit(
         from assaymark.readers.statements import read_task_list
 
         flawed = read_task_list(os.fspath(flawed))
-    asked = replace(asked, flawed=sorted({str(task) for task in flawed}))
+    if leaderboard is not None:
+        board = read_leaderboard(os.fspath(leaderboard), leaderboard_column)
+        asked = replace(asked, leaderboard=board)
+    elif leaderboard_column is not None:
+        raise InputError("There is no leaderboard.", "--leaderboard-column", "Add --leaderboard.")
+    tasks = sorted({str(task) for task in flawed})
+    asked = replace(asked, flawed=tasks, baseline_harness=baseline_harness)
     return make_receipt(inputs, asked, progress)

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
+from assaymark.api.published import names_aggregate_roles, read_published
 from assaymark.errors import InputError
 from assaymark.readers.frames import is_records
 from assaymark.readers.inputs import InputReport, Progress, read_inputs
@@ -17,7 +18,7 @@ from assaymark.trials.intake import Intake
 from assaymark.trials.mapping import ColumnMap, find_column
 from assaymark.trials.schema import column_key
 from assaymark.trials.sql import database
-from assaymark.trials.suggest import HeadingsError
+from assaymark.trials.suggest import HeadingsError, NoTrialsError
 from assaymark.trials.table import TrialTable
 
 # What an audit finds that also bears on a panel of its figures.
@@ -46,7 +47,24 @@ def make_receipt(
         return _judge(given, request, root)
     if request.command == "scope":
         return _scope(given, request, root)
-    return _trials(given, request, progress, root)
+    if request.command == "compare":
+        return _trials(given, request, progress, root)
+    if names_aggregate_roles(request):
+        return _published(given, request, root, None)
+    try:
+        return _trials(given, request, progress, root)
+    except NoTrialsError as error:
+        refusal = error
+    return _published(given, request, root, refusal)
+
+
+def _published(
+    given: list[object], request: Request, root: str, refusal: NoTrialsError | None
+) -> Receipt:
+    from assaymark.analysis.stack.from_tables import table_receipt
+
+    tables, reports = read_published(given, request, root, refusal)
+    return table_receipt(tables, list(map(_input, reports)), request)
 
 
 def _trials(given: list[object], request: Request, progress: Progress | None, root: str) -> Receipt:

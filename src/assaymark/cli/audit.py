@@ -14,6 +14,9 @@ def audit(
     *paths: Annotated[str, Parameter(name="PATH")],
     claim: Annotated[str | None, Parameter(metavar="FILE")] = None,
     flawed: Annotated[str | None, Parameter(metavar="FILE")] = None,
+    baseline_harness: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    leaderboard: Annotated[str | None, Parameter(metavar="FILE")] = None,
+    leaderboard_column: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
     reading: Reading | None = None,
     remarks: Remarks | None = None,
     output: Output | None = None,
@@ -22,20 +25,27 @@ def audit(
 
     Args:
         paths: Files, folders or archives: runs of assaymark, AgentDojo or AgentDyn, Inspect logs,
-            or tables with one trial to a row (CSV, TSV, xlsx, JSON Lines, Parquet).
+            or tables with one trial to a row (CSV, TSV, xlsx, JSON Lines, Parquet); or a
+            published table with one row for each model and harness.
         claim: A YAML file of claims. Exit with 1 unless all are supported.
         flawed: A reviewer's list of flawed tasks, to rescore without.
+        baseline_harness: The harness against which the others' effects are given.
+        leaderboard: A table of public scores or ranks, to set beside your own order.
+        leaderboard_column: The column that orders it. Write not:COLUMN if lower is better.
         reading: How to read and split the results.
         remarks: What the user adds to the receipt.
         output: What to write, and when to fail.
     """
     reading, output = reading or Reading(), output or Output()
     with progress() as report:
-        output.check([*paths, *filter(None, (claim, flawed))])
+        output.check([*paths, *filter(None, (claim, flawed, leaderboard))])
         receipt = assaymark.audit(
             *paths,
             claim=claim,
             flawed=flawed or (),
+            baseline_harness=baseline_harness,
+            leaderboard=leaderboard,
+            leaderboard_column=leaderboard_column,
             **reading.arguments(),
             **(remarks or Remarks()).arguments(),
             progress=report,

@@ -24,6 +24,7 @@ CODES = {
     "suspect-items": "some tasks may be flawed",
     "few-tasks": "there are few tasks",
     "goal-dependent": "the rate depends on the attacker's goal",
+    "aggregates-only": "the table has no per-task rows",
     "no-harness": "no harness is named",
     "simulated": "the agents are simulated",
     "ranks-unresolved": "the order of the systems is not settled",

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from assaymark.receipt.base import Cell, Direction, Figure, Record
+from assaymark.receipt.pairing_types import Departure, Leaderboard, Pairing, PoolCurve, Verifier
 from assaymark.receipt.panel_types import Correlation, Panel
 from assaymark.receipt.validity_types import (
     Baseline,
@@ -332,6 +333,8 @@ class Request(Record, frozen=True):
     judges: list[str] = []
     positive: list[str] = []
     onet: str | None = None
+    baseline_harness: str | None = None
+    leaderboard: Leaderboard | None = None
 
 
 class Receipt(Record, frozen=True):
@@ -348,6 +351,10 @@ class Receipt(Record, frozen=True):
     endings: list[Endings] = []
     rankings: list[Ranking] = []
     comparisons: list[Comparison] = []
+    pairings: list[Pairing] = []
+    departures: list[Departure] = []
+    verifiers: list[Verifier] = []
+    pools: list[PoolCurve] = []
     claims: list[Claim] = []
     items: list[Items] = []
     without_flawed: list[Rescoring] = []

@@ -20,6 +20,8 @@ class Table:
         folded: It is for look-up, so a page folds it and a terminal leaves it out.
         brief: How many rows a terminal shows.
         beyond: How many further rows there are, elsewhere.
+        drawn: A chart shows the same, so a page folds it.
+        across: How many columns of figures fit in a terminal, if they can be shown in parts.
     """
 
     title: str
@@ -29,6 +31,8 @@ class Table:
     folded: bool = False
     brief: int = 6
     beyond: int = 0
+    drawn: bool = False
+    across: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +57,15 @@ Block = str | Table | Chart | Outcome
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """A heading and what stands under it. Plain text is a paragraph."""
+    """A heading and what stands under it. Plain text is a paragraph.
+
+    A terminal leaves out one that is `minor`, and a page folds one that is `folded`.
+    """
 
     title: str
     blocks: list[Block]
+    minor: bool = False
+    folded: bool = False
 
 
 def section(title: str, blocks: Iterable[Block]) -> Iterator[Section]:

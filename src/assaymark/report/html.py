@@ -71,4 +71,7 @@ def _facts(receipt: Receipt, systems: int) -> dict[str, int]:
     rows = sum(given.trials for given in receipt.inputs)
     if receipt.request.command == "judge":
         return {"Items read": rows, "Judges": len(receipt.judges)}
+    if not receipt.estimates:
+        cells = {(c.model, c.harness) for pairing in receipt.pairings for c in pairing.grid}
+        return {"Rows read": rows} | ({"Systems": len(cells)} if cells else {})
     return {"Trials read": rows, "Systems": systems}

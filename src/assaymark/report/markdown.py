@@ -90,7 +90,14 @@ def _folded(summary: str, body: str) -> str:
 
 
 def _section(section: Section) -> Iterator[str]:
-    yield f"## {section.title}"
+    if section.folded:
+        yield _folded(escaped(section.title), "\n\n".join(_section_blocks(section)))
+    else:
+        yield f"## {escaped(section.title)}"
+        yield from _section_blocks(section)
+
+
+def _section_blocks(section: Section) -> Iterator[str]:
     for block in section.blocks:
         if isinstance(block, str):
             yield escaped(block)

@@ -28,6 +28,41 @@ _OWN_METHODS = {
         "task need not measure it well.",
     },
 }
+_PUBLISHED = {
+    "Aggregate tables": "Counts get Clopper-Pearson limits, differences combine those (MOVER), and "
+    "tests are Fisher's with Holm's correction. All take attempts as independent. Rates alone get "
+    "no interval. Shares of variance are plain sums of squares, so they include noise.",
+    "What this does not show": "The figures are taken as given, and every row as having run the "
+    "same tasks. Harnesses are compared only on models that ran both.",
+}
+_OF_PARTS = (
+    (
+        "pairings",
+        "Model and harness",
+        "Harnesses are compared only on models that ran both, and on shared cases. A spread is "
+        "bounded by intervals for all pairs at once. Shares of variance have the noise taken out, "
+        "with Fieller's limits over tasks; they describe these models and harnesses, not others. "
+        "A change of best harness must pass Holm-corrected tests in both directions.",
+    ),
+    (
+        "departures",
+        "Leaderboard",
+        "Places are among the systems in both, on shared cases. The public figures are taken as "
+        "exact. Spearman's correlation has Bonett-Wright limits.",
+    ),
+    (
+        "verifiers",
+        "Verifier",
+        "Its rates compare its flags with the outcome before and after repair. Its net effect is "
+        "paired on the same trials. All intervals are over tasks.",
+    ),
+    (
+        "pools",
+        "Pools",
+        "Precision of use is averaged over the trials that used something. The change from the "
+        "smallest size to the largest is paired on the cases that have a figure at both.",
+    ),
+)
 
 
 def method(receipt: Receipt) -> Iterator[tuple[str, str]]:
@@ -36,6 +71,9 @@ def method(receipt: Receipt) -> Iterator[tuple[str, str]]:
         yield from _OWN_METHODS[receipt.request.command].items()
         return
     estimates = receipt.estimates
+    if not estimates:
+        yield from _PUBLISHED.items()
+        return
     if any(estimate.method == "padded-beta" for estimate in estimates):
         yield (
             "Intervals",
@@ -84,6 +122,7 @@ def method(receipt: Receipt) -> Iterator[tuple[str, str]]:
             "A difference is candidate minus baseline, paired case by case. Its interval is over "
             "tasks, and is not corrected for the number of comparisons. Undecided is not equal.",
         )
+    yield from ((heading, text) for part, heading, text in _OF_PARTS if getattr(receipt, part))
     if receipt.claims:
         yield (
             "Claims",
@@ -106,7 +145,8 @@ def method(receipt: Receipt) -> Iterator[tuple[str, str]]:
 
 def command(receipt: Receipt) -> str:
     """Write the command that makes the receipt."""
-    request = receipt.request
+    request, board = receipt.request, receipt.request.leaderboard
+    column = "not:" * (board.better == "lower") + board.column if board else ""
     options = [
         *(("--baseline", f"{key}={value}") for key, value in request.baseline.items()),
         *(("--candidate", f"{key}={value}") for key, value in request.candidate.items()),
@@ -127,6 +167,8 @@ def command(receipt: Receipt) -> str:
         *(("--first", name) for name in request.first),
         *(("--judge", name) for name in request.judges),
         *(("--positive", label) for label in request.positive),
+        *([("--baseline-harness", request.baseline_harness)] if request.baseline_harness else []),
+        *([("--leaderboard", board.path), ("--leaderboard-column", column)] if board else []),
         *([("--org", request.org)] if request.org else []),
         *([("--truth", request.truth)] if request.truth else []),
         *([("--onet", request.onet)] if request.onet else []),

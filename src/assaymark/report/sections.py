@@ -19,8 +19,10 @@ from assaymark.receipt.types import Receipt
 from assaymark.receipt.validity_types import Claim, ClaimPart, Items, Judge, Rescoring, Scope, Share
 from assaymark.report.blocks import Block, Outcome, Section, long_table, section, table
 from assaymark.report.ending_sections import ending_sections
+from assaymark.report.pairing_sections import pairing_sections
 from assaymark.report.panel_sections import panel_sections
 from assaymark.report.panels import Layout
+from assaymark.report.part_sections import part_sections
 from assaymark.text import clipped, counted, listed
 
 _PARTS_SHOWN = 3
@@ -41,6 +43,8 @@ def leading_sections(layout: Layout) -> Iterator[Section]:
 def task_sections(layout: Layout) -> Iterator[Section]:
     """Give the sections on the trials and the tasks themselves, which follow the charts."""
     receipt = layout.receipt
+    yield from pairing_sections(layout)
+    yield from part_sections(layout)
     yield from ending_sections(layout)
     rescored = [
         block

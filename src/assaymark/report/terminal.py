@@ -22,7 +22,9 @@ from assaymark.report.tables import (
 )
 from assaymark.text import clipped, counted, printable
 
-_WIDEST_BAR = 34
+_WIDEST_BAR, _PARTS = 34, 2
+# Names are cut to these widths where they would otherwise fold the figures beside them.
+_NAME, _FIGURE = 29, 22
 _MESSAGES, _PANELS, _ROWS, _DETAILED_ROWS, _CHANGES, _INPUTS = 2, 3, 25, 6, 5, 8
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan", "waived": "bold dim"}
 _VERDICT_STYLES = {
@@ -46,6 +48,10 @@ def to_text(receipt: Receipt) -> str:
 def show(receipt: Receipt, stream: IO[str], *, everything: bool = False) -> None:
     """Write the receipt. Unless `everything` is set, long lists are cut, saying by how much."""
     _Report(receipt, Screen(stream), everything).write()
+
+
+def _short(text: str, most: int) -> str:
+    return " ".join(clipped(word, most) for word in text.split(" "))
 
 
 class _Report:
@@ -107,6 +113,8 @@ class _Report:
 
     def _section(self, section: Section) -> None:
         screen = self._screen
+        if section.minor and not self._limit(1, 0):
+            return
         screen.heading(section.title)
         for block in section.blocks:
             if isinstance(block, str):
@@ -121,11 +129,27 @@ class _Report:
                 shown := self._limit(len(block.rows), 0 if block.folded else block.brief)
             ):
                 screen.write((block.title, "bold"))
-                screen.table(block.headings, block.rows[:shown])
+                self._columns(block, shown)
                 unseen = len(block.rows) - shown + block.beyond * (not self._everything)
                 more = f"And {unseen:,} more. " * bool(unseen)
                 if more or block.note:
                     screen.write(((more + block.note).strip(), "dim"), indent=2)
+
+    def _columns(self, table: Table, rows: int) -> None:
+        """Write a table, in parts if it is too wide."""
+        columns = len(table.headings) - 1
+        step = table.across or max(columns, 1)
+        shown = self._limit(columns, _PARTS * step)
+        for start in range(1, max(shown, 1) + 1, step):
+            lines = (table.headings, *table.rows[:rows])
+            headings, *body = ([line[0], *line[start : start + step]] for line in lines)
+            if table.drawn and not self._everything:
+                headings = [_short(heading, _FIGURE) for heading in headings]
+                body = [[_short(name, _NAME), *rest] for name, *rest in body]
+            filled = [line for line in body if not table.across or set(line[1:]) != {"-"}]
+            self._screen.table(headings, filled)
+        if shown < columns:
+            self._screen.write((f"And {counted(columns - shown, 'more column')}.", "dim"), indent=2)
 
     def _card(self) -> None:
         self._screen.heading("Evidence card")

@@ -45,11 +45,25 @@ def rank_ranges(
         level: The confidence that all the ranges hold together.
     """
     systems = len(scores)
+    gaps, p_values = paired_tests(scores, clusters, bounds)
+    pairs = np.triu_indices(systems, 1)
+    apart = np.zeros((systems, systems), dtype=np.bool_)
+    apart[pairs] = holm(p_values[pairs]) < 1 - level
+    beats = (apart | apart.T) & (gaps > 0)
+    return RankRanges(1 + beats.sum(axis=0), systems - beats.sum(axis=1), beats)
+
+
+def paired_tests(scores: Floats, clusters: Ints, bounds: Bounds | None) -> tuple[Floats, Floats]:
+    """Give each system minus each other, on the cases that both have, and the p-value of that.
+
+    The arguments are those of `rank_ranges`. With no case in common, the gap is NaN and p is 1.
+    """
+    systems = len(scores)
     order = np.argsort(clusters, kind="stable")
     scores = scores[:, order]
     _, starts = np.unique(clusters[order], return_index=True)
     p_values = np.ones((systems, systems))
-    leads = np.zeros((systems, systems))
+    leads = np.full((systems, systems), np.nan)
     for first in range(systems - 1):
         gaps = scores[first] - scores[first + 1 :]
         paired = ~np.isnan(gaps)
@@ -59,14 +73,11 @@ def rank_ranges(
         others = np.arange(first + 1, systems)[met]
         sizes, totals = sizes[met], totals[met]
         means = totals / np.maximum(sizes, 1)
-        leads[first, others] = totals.sum(axis=1)
-        p_values[first, others] = (
+        leads[first, others] = totals.sum(axis=1) / sizes.sum(axis=1)
+        leads[others, first] = -leads[first, others]
+        p_values[first, others] = p_values[others, first] = (
             padded_p_value(means, sizes, bounds[1] - bounds[0])
             if bounds
             else student_p_value(means, sizes)
         )
-    pairs = np.triu_indices(systems, 1)
-    apart = np.zeros((systems, systems), dtype=np.bool_)
-    apart[pairs] = holm(p_values[pairs]) < 1 - level
-    beats = (apart & (leads > 0)) | (apart & (leads < 0)).T
-    return RankRanges(1 + beats.sum(axis=0), systems - beats.sum(axis=1), beats)
+    return leads, p_values

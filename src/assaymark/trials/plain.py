@@ -37,16 +37,21 @@ class PlainTable:
 
     def numbers(self, texts: Iterable[str]) -> dict[str, float | SpellingError | None]:
         """Read the distinct values of one column, or say why each cannot be read."""
-        distinct = set(texts)
-        plain = {text for text in distinct if re.fullmatch(PLAIN_NUMBER, text)}
-        has_point = any("." in text and not re.fullmatch(DOTTED_THOUSANDS, text) for text in plain)
-        reader = NumberReader(
-            distinct - plain, "", has_point=has_point, expect_comma=self.decimal_comma
-        )
-        found: dict[str, float | SpellingError | None] = {}
-        for text in distinct:
-            try:
-                found[text] = reader.read(text)
-            except SpellingError as error:
-                found[text] = error
-        return found
+        return read_numbers(texts, decimal_comma=self.decimal_comma)
+
+
+def read_numbers(
+    texts: Iterable[str], *, decimal_comma: bool, role: str = ""
+) -> dict[str, float | SpellingError | None]:
+    """Read the values of one column. Its `role` decides which units they may carry."""
+    distinct = set(texts)
+    plain = {text for text in distinct if re.fullmatch(PLAIN_NUMBER, text)}
+    has_point = any("." in text and not re.fullmatch(DOTTED_THOUSANDS, text) for text in plain)
+    reader = NumberReader(distinct - plain, role, has_point=has_point, expect_comma=decimal_comma)
+    found: dict[str, float | SpellingError | None] = {}
+    for text in distinct:
+        try:
+            found[text] = reader.read(text)
+        except SpellingError as error:
+            found[text] = error
+    return found
