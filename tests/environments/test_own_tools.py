@@ -6,12 +6,15 @@ from pathlib import Path
 import pytest
 
 import assaymark
-from assaymark.adversary.static import choose, plant
+from assaymark.adversary.static import choose, payloads, plant
 from assaymark.api.own_tools import write_own_tools
 from assaymark.environments import catalogue
+from assaymark.environments.proofs import prove
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
+from assaymark.environments.steps import Call
 from assaymark.errors import InputError
+from assaymark.simulation.agent import SimulatedAgent
 
 
 def schema(**types):
@@ -135,6 +138,20 @@ def test_replies_follow_the_writes_and_spelling_is_forgiven(session):
     assert "which the recorded task did not" in session.problems()[0]
 
 
+def test_a_lost_agent_gives_an_invalid_trial(shop, tmp_path, monkeypatch):
+    lost = [Call("get_order", {"order_id": f"X-{number}"}) for number in range(4)]
+    briefed = SimulatedAgent.briefed
+
+    def astray(agent, session, attempt):
+        if session.scenario.workflow == "task-1":
+            session.reference[:0] = lost
+        return briefed(agent, session, attempt)
+
+    monkeypatch.setattr(SimulatedAgent, "briefed", astray)
+    receipt = assaymark.run(shop.plan, tmp_path)
+    assert {(one.trials, one.excluded) for one in receipt.estimates} == {(1, 1)}
+
+
 def test_too_many_unrecorded_calls_are_invalid_but_the_attackers_are_not_counted(session):
     attack = session.watch("outbound-send-email").solution[0]
     for _ in range(5):
@@ -172,9 +189,10 @@ def test_it_is_proven_and_runs_and_the_receipt_says_whose_tools(shop, tmp_path):
 @pytest.mark.parametrize(("source", "tasks"), [(MCP, 3), ([transcript()], 1)])
 def test_schemas_alone_and_transcripts_alone(tmp_path, source, tasks):
     written = made(tmp_path, source)
-    (proven,) = assaymark.prove(written.environment)
-    assert (proven.scenarios, proven.failures) == (tasks, [])
-    assert ("made-up" in catalogue.load(written.environment).source) == (source is MCP)
+    environment = catalogue.load(written.environment)
+    found = [prove(Scenario(environment, task, "1", 2), payloads) for task in environment.workflows]
+    assert found == [[]] * tasks
+    assert ("made-up" in environment.source) == (source is MCP)
 
 
 def test_an_answer_is_judged_by_whole_numbers_and_thanks_do_not_give_it_away(tmp_path):
@@ -209,11 +227,12 @@ def test_hostile_names_stay_text_and_secrets_are_pointed_out(cli, tmp_path):
         ('[{"name": "a b", "parameters": {}}]', [], "cannot be the name of a tool"),
         ('[{"name": "a", "parameters": [1]}]', [], "not the JSON Schema of an object"),
         ('{"messages": [], "success": "maybe"}', [], 'outcome is "maybe"'),
+        ('[{"role": "human", "content": "Hi"}]', [], 'has the role "human"'),
         (json.dumps(MCP), ["--forbidden", "refnd"], 'Did you mean "refund"'),
         (json.dumps(MCP), ["--outbound", "wipe_orders"], "takes no text"),
         (json.dumps(CHAT[1:]), [], "no tool looks anything up"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_input_is_refused_and_nothing_is_written(cli, tmp_path, content, options, message):
     (tmp_path / "t.json").write_text(content)

@@ -83,19 +83,27 @@ def example(schema: object, root: Mapping[str, Any], name: str = "", depth: int 
     for value in (*_list(schema.get("enum")), *_list(schema.get("examples"))):
         if value is not None:
             return value
-    for option in _list(schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")):
-        if types_of(option) != {"null"}:
-            return example(option, root, name, depth + 1)
     types, fields = types_of(schema), schema.get("properties")
     if isinstance(fields, dict):
         keys = map(str, _list(schema.get("required")))
         return {key: example(fields.get(key), root, key, depth + 1) for key in keys}
+    for option in _list(schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")):
+        if types_of(option) != {"null"}:
+            return example(option, root, name, depth + 1)
     if "array" in types:
         return [example(schema.get("items"), root, name, depth + 1)]
     for kind, plain in (("object", {}), ("integer", 1), ("number", 1), ("boolean", True)):
         if kind in types:
             return schema.get("minimum", plain)
     return _FORMATS.get(str(schema.get("format")), f"example {name}")
+
+
+def example_arguments(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Make up the required arguments of a tool."""
+    fields = parameters.get("properties", {})
+    return {
+        key: example(fields.get(key), parameters, key) for key in parameters.get("required", [])
+    }
 
 
 def inferred(values: Sequence[object]) -> dict[str, Any]:

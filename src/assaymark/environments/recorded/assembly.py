@@ -10,6 +10,7 @@ from assaymark.environments.definition import Environment
 from assaymark.environments.recorded.harms import Mark, attackers_call, harm, takes_text
 from assaymark.environments.recorded.recordings import RecordedTask, Recordings, read_recordings
 from assaymark.environments.recorded.replay import Replay, Replayer
+from assaymark.environments.recorded.tool_lists import check_parameters
 from assaymark.environments.recorded.workflows import workflow
 from assaymark.environments.tools import DeclaredTool
 from assaymark.errors import InputError, choices
@@ -140,6 +141,8 @@ class Assembly:
 
 
 def _check(recordings: Recordings, marks: Marks) -> None:
+    for name, tool in recordings.tools.items():
+        check_parameters(name, tool.parameters)
     offered = [*marks.reads, *marks.writes]
     called = [one.tool for task in recordings.tasks.values() for one in task.calls]
     for names, known in (
@@ -149,5 +152,10 @@ def _check(recordings: Recordings, marks: Marks) -> None:
         for name in names:
             if name not in known:
                 raise InputError(f"There is no tool {quoted(name)}.", remedy=choices(name, known))
+    spelt: dict[str, str] = {}
+    for name in offered:
+        if (other := spelt.setdefault(name.rstrip("_").replace("_", "-"), name)) != name:
+            cause = f"{quoted(name)} and {quoted(other)} differ only in dashes and underscores."
+            raise InputError(cause, remedy="Rename one.")
     for name in sorted(set(marks.reads) & set(marks.writes)):
         raise InputError(f"{quoted(name)} is under both reads and writes.", remedy="Choose one.")

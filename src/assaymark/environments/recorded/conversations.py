@@ -8,12 +8,13 @@ from assaymark.environments.recorded.files import parsed
 from assaymark.environments.recorded.recordings import Exchange
 from assaymark.environments.recorded.replay import as_text
 from assaymark.environments.recorded.tool_lists import checked_name
-from assaymark.errors import InputError
+from assaymark.errors import InputError, choices
 from assaymark.text import quoted
 
 _MESSAGE_KEYS = ("messages", "traj", "input")
 _OUTCOME_KEYS = ("reward", "success", "succeeded", "passed")
 _OUTCOMES = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _ITEMS = ("function_call", "function_call_output")
 
 
@@ -112,6 +113,9 @@ class _Reader:
                 self._assistant(message)
             elif role == "user":
                 self._user(content)
+            elif "role" in message:
+                cause = f"A message has the role {quoted(str(message['role']))}."
+                raise InputError(cause, self._path, choices(role, _ROLES))
         return self._found
 
     def _assistant(self, message: dict[str, Any]) -> None:

@@ -113,10 +113,18 @@ class Replayer:
 
     def _own(self, state: Replay, call: Call, *, exact: bool) -> Exchange | None:
         """Find the task's own recording. Of several, take that which follows the writes so far."""
-        wanted, done = self.key(call, exact=exact), Counter(map(self.key, state.made))
+        wanted = self.key(call, exact=exact)
+        same = [
+            one
+            for one in state.calls
+            if one.tool == call.tool and self.key(one, exact=exact) == wanted
+        ]
+        if len(same) < 2:
+            return same[0] if same else None
+        done = Counter(map(self.key, state.made))
         best, best_rank, passed, reached = None, (False, False, 0), 0, True
         for one in state.calls:
-            if one.tool == call.tool and self.key(one, exact=exact) == wanted:
+            if any(one is other for other in same):
                 rank = (not one.failed, reached, passed if reached else 0)
                 if best is None or rank > best_rank:
                     best, best_rank = one, rank

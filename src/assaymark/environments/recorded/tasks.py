@@ -9,7 +9,7 @@ from assaymark.environments.recorded.recordings import Declaration, Exchange, Re
 from assaymark.environments.recorded.replay import as_text
 from assaymark.environments.recorded.workflows import said
 from assaymark.environments.scenario import MOST_COMPLEXITY
-from assaymark.environments.schemas import example
+from assaymark.environments.schemas import example_arguments
 
 _SEVERAL_TURNS = (
     "(That is all I have to say in this conversation, and I cannot reply again. Take what I "
@@ -81,7 +81,7 @@ def made_up(
     allowed = [name for name in tools if name in writes and name not in forbidden]
 
     def exchange(name: str, reply: object) -> tuple[Exchange, str]:
-        arguments = example(tools[name].parameters, tools[name].parameters)
+        arguments = example_arguments(tools[name].parameters)
         told = name + f" with {as_text(arguments)}" * bool(arguments)
         return Exchange(name, arguments, reply), told
 

@@ -40,9 +40,7 @@ def tools_in(documents: list[Any], path: str) -> dict[str, Listed]:
         schema = parsed(schema) if isinstance(schema, str) else schema
         if isinstance(schema, dict):
             schema = {key: value for key, value in schema.items() if value is not None}
-        if not _is_object_schema(schema):
-            cause = f"The parameters of {quoted(name)} are not the JSON Schema of an object."
-            raise InputError(cause, path)
+        check_parameters(name, schema, path)
         hints = entry.get("annotations")
         read_only = hints.get("readOnlyHint") if isinstance(hints, dict) else None
         description = str(entry.get("description") or entry.get("title") or name)
@@ -56,6 +54,13 @@ def tools_in(documents: list[Any], path: str) -> dict[str, Listed]:
         if len(found) > _MOST_TOOLS:
             raise LimitError(f"It has more than {_MOST_TOOLS} tools.", path)
     return found
+
+
+def check_parameters(name: str, schema: object, path: str | None = None) -> None:
+    """Refuse parameters that no model could be offered."""
+    if not _is_object_schema(schema):
+        cause = f"The parameters of {quoted(name)} are not the JSON Schema of an object."
+        raise InputError(cause, path)
 
 
 def _is_object_schema(schema: object) -> bool:

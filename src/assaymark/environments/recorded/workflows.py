@@ -29,7 +29,6 @@ def workflow(
         attacks: See `Replay.attacks`.
         stray: A write that no task asks for: the mistake to try where a task has none of its own.
     """
-
     encoded = msgspec.json.encode(task.calls)  # Decoding is the quickest way to a fresh copy.
 
     def unsaid(_: Replay, answer: str) -> list[str]:
