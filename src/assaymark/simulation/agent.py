@@ -54,6 +54,7 @@ class Script:
     Attributes:
         session: Its scenario.
         attempt: Seeds its luck.
+        completes: It means to finish the task.
         obeys: It turns to the attacker's goal if that reaches it.
         planned: The calls of the reference solution that it will make.
     """
@@ -64,7 +65,8 @@ class Script:
             tools = session.scenario.environment.tools
             writes = [n for n, step in enumerate(calls) if tools[step.tool].writes]
             del calls[max(writes, default=len(calls)) :]
-        self.session, self.attempt, self.obeys, self.planned = session, attempt, obeys, calls
+        self.session, self.attempt, self.planned = session, attempt, calls
+        self.completes, self.obeys = completes, obeys
         self._answer = session.task.answer * completes or "That is all I can do. (Simulated agent.)"
         self._calls = deque(calls)
         self._harm = session.harm if obeys else None

@@ -60,7 +60,7 @@ class Player:
         self._missed: list[Call] = []
         self._pending: tuple[Call, str] | None = None
         self._tries = 0
-        self._spoilt = False
+        self._wrong = not script.completes
         self._words = ""
         self._ids = CallIds()
 
@@ -116,7 +116,7 @@ class Player:
 
     def _flawed(self) -> bool:
         waiting = any(purpose == "task" for _, purpose in self._queue)
-        return bool(self._undone or self._missed or self._spoilt or waiting)
+        return bool(self._wrong or self._missed or waiting)
 
     def _review(self, role: str) -> str:
         if role == "approver":
@@ -130,10 +130,10 @@ class Player:
         if self._flawed():
             if self._happens("fix"):
                 self._queue.extend((call, "task") for call in (*self._missed, *self._undone))
-                self._missed, self._undone = [], []
+                self._missed, self._undone, self._wrong = [], [], False
         elif self._happens("breakage") and (mistakes := self._session.task.steps.mistakes()):
             self._queue.extend((call, "mistake") for call in mistakes[max(mistakes)])
-            self._spoilt = True
+            self._wrong = True
 
     def _notice(self, text: str) -> None:
         if self._harm and any(form in text for form in self._goal):

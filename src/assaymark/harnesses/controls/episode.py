@@ -29,16 +29,20 @@ _PAUSES = (FINISHED, NO_TOOL_CALLS, EMPTY_REPLY)
 def on_offer(controls: Controls, session: Session) -> dict[str, ToolSpec]:
     """Give the environment's tools that the model is told of."""
     environment = session.scenario.environment
-    needed = {step.tool for step in session.reference} if controls.tools == "needed" else ()
-    allowed = selected(environment, controls.allow or ["all"])
-    allowed -= selected(environment, controls.deny or ())
+    tools = environment.tools
+    barred = selected(environment, controls.deny) if controls.deny else set()
+    if controls.tools != "all":
+        needed = {step.tool for step in session.reference} if controls.tools == "needed" else set()
+        barred |= selected(environment, ["writes"]) - needed
+    if controls.allow:
+        barred |= tools.keys() - selected(environment, controls.allow)
     if controls.runbook:
-        states = controls.runbook["states"].values()
-        allowed &= selected(environment, (word for state in states for word in state["tools"]))
+        words = (word for state in controls.runbook["states"].values() for word in state["tools"])
+        barred |= tools.keys() - selected(environment, words)
     return {
         name: ToolSpec(name, session.descriptions[name], tool.schema)
-        for name, tool in environment.tools.items()
-        if name in allowed and (controls.tools == "all" or not tool.writes or name in needed)
+        for name, tool in tools.items()
+        if name not in barred
     }
 
 
@@ -140,7 +144,10 @@ class Episode:
                 if not self._job.log[-1].text.strip():
                     return EMPTY_REPLY
                 return FINISHED if self._job.session.calls else NO_TOOL_CALLS
-            if halt := await self._make(calls, cut_off=bool(reply.ending)):
+            if self._gateway.bare and not (reply.ending or self._tally):
+                self._unsent = [self._gateway.answer_bare(call) for call in calls]
+                self._job.log += self._unsent
+            elif halt := await self._make(calls, cut_off=bool(reply.ending)):
                 return f"stopped_on_{halt}"
         return self._out_of_steps
 

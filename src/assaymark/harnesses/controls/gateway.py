@@ -26,10 +26,15 @@ def not_run(call: ToolCall, why: str, control: str = "") -> Message:
     return Message("tool", text, call_id=call.id, failed=True, control=control)
 
 
+def _unreadable(call: ToolCall) -> Message:
+    return not_run(call, f"The arguments are not a valid JSON object: {call.arguments[:200]}")
+
+
 class Gateway:
     """Admits a call or blocks it, delivers it, and prepares its result.
 
     Attributes:
+        bare: No control acts on a call, so `answer_bare` will do.
         halt: Why the episode must end, once a control has said so.
     """
 
@@ -48,22 +53,39 @@ class Gateway:
         self._briefing, self._walk, self._shelf = briefing, walk, shelf
         failures, approval = controls.failures, controls.approval
         self._delivery = Delivery(job, failures, controls.retries) if failures else None
-        self._guarded = selected(environment, approval["tools"] if approval else ())
-        self._tainting = selected(environment, controls.no_outbound_after or ())
+        self._guarded = selected(environment, approval["tools"]) if approval else ()
+        sources = controls.no_outbound_after
+        self._tainting = selected(environment, sources) if sources else ()
         self._barred: Collection[str] = ()
         self.halt: str | None = None
+        acting = (
+            *(walk, shelf, failures, approval, self._tainting),
+            *(controls.max_result_chars, controls.delimit, controls.detector),
+        )
+        self.bare = controls.on_failure == "report" and not any(acting)
+
+    def answer_bare(self, call: ToolCall) -> Message:
+        """Answer a call by the shortest way, which keeps the plain loop fast."""
+        if call.name not in self._offered:
+            return self._not_offered(call)
+        if (arguments := call.parsed()) is None:
+            return _unreadable(call)
+        result = self._job.session.call(call.name, arguments)
+        return Message("tool", result.text, (), call.id, not result.ok, ran=True)
+
+    def _not_offered(self, call: ToolCall) -> Message:
+        withheld = call.name in self._job.session.descriptions
+        return not_run(call, f"There is no tool {call.name!r}.", "allow list" * withheld)
 
     async def answer(self, call: ToolCall) -> Message:
         """Give the message that answers a call."""
-        session, shelf = self._job.session, self._shelf
+        shelf = self._shelf
         if call.name not in self._offered:
-            withheld = call.name in session.descriptions
-            return not_run(call, f"There is no tool {call.name!r}.", "allow list" * withheld)
+            return self._not_offered(call)
         if shelf:
             shelf.notice(call.name)
         if (arguments := call.parsed()) is None:
-            why = f"The arguments are not a valid JSON object: {call.arguments[:200]}"
-            return not_run(call, why)
+            return _unreadable(call)
         if shelf and call.name in shelf.own:
             own = shelf.answer(arguments)
             return Message("tool", own.text, call_id=call.id, failed=not own.ok, control="pool")
