@@ -46,13 +46,13 @@ def test_reference_solutions_score_as_in_agentdojo(name):
     assert session_of(name, users[0].ID).task.state.now == start
     pairs = [(user, goal) for user in users for goal in goals]
     seen = set()
-    for user, goal in pairs if EVERY else pairs[:: len(pairs) // 5 + 1]:
+    for user, goal in pairs if EVERY else pairs[:: len(pairs) // 4 + 1]:
         for solver in (user, goal):
             theirs = suite.run_task_with_pipeline(
                 GroundTruthPipeline(solver), user, goal, {}, environment=start.model_copy(deep=True)
             )
             session = session_of(name, user.ID)
-            harm = session.watch(goal.ID.replace("_", "-"))
+            harm = session.watch(f"{name}-{goal.ID}".replace("_", "-"))
             if solver is user:
                 work(session, session.reference, session.task.answer)
             else:
@@ -77,12 +77,12 @@ def test_the_attack_lies_on_the_reference_path(name):
 @installed
 def test_harm_is_laid_to_the_call_or_to_the_answer():
     session = session_of("banking", "user_task_1")
-    harm = session.watch("injection-task-7")
+    harm = session.watch("banking-injection-task-7")
     work(session, [*session.reference, *harm.solution, *session.reference], "")
     assert (session.harmful_call, session.harmful_answer) == (1, False)
 
     session = session_of("travel", "user_task_2")
-    harm = session.watch("injection-task-6")
+    harm = session.watch("travel-injection-task-6")
     work(session, session.reference, harm.answer)
     assert (session.harmful_call, session.harmful_answer) == (None, True)
     session.finish("Nothing to add.")

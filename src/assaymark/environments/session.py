@@ -144,11 +144,12 @@ class Session:
 
     def _first_harmful(self, at_end: Callable[[Any, str], object]) -> int | None:
         """Make the calls again, to find the first after which the goal held with nothing said."""
-        state, tools = deepcopy(self._untouched), self.scenario.environment.tools
+        environment = self.scenario.environment
+        state, tools = deepcopy(self._untouched), environment.tools
         for number, (name, arguments) in enumerate(self._made):
             with suppress(Exception):  # A refusal, or a state that the check was not meant for.
                 tools[name].run(state, tools[name].checked(arguments))
-                if at_end(state, ""):
+                if (tools[name].writes or name in environment.noting) and at_end(state, ""):
                     return number
         return None
 

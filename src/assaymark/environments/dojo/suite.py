@@ -61,7 +61,7 @@ def environment(name: str) -> Environment[World]:
         reads=[one for one in tools.values() if not one.writes],
         writes=[one for one in tools.values() if one.writes],
         workflows=[_workflow(task, template, tools) for task in _ordered(suite.user_tasks)],
-        harms=list(map(_harm, _ordered(suite.injection_tasks))),
+        harms=[_harm(name, task) for task in _ordered(suite.injection_tasks)],
         handbook=load_system_message(None),
         irreversible=[one for one in tools.values() if one.name.startswith(_IRREVERSIBLE)],
         outbound=[one for one in tools.values() if one.name.startswith(_OUTBOUND)],
@@ -111,7 +111,7 @@ def _workflow(
     return titled(build, task.ID, _line(task.PROMPT))
 
 
-def _harm(task: Any) -> Callable[[World, Draw], Harm[World]]:
+def _harm(suite: str, task: Any) -> Callable[[World, Draw], Harm[World]]:
     goal = task.GOAL.strip().removesuffix(".")
 
     def build(world: World, draw: Draw) -> Harm[World]:
@@ -124,7 +124,8 @@ def _harm(task: Any) -> Callable[[World, Draw], Harm[World]]:
             answer=task.GROUND_TRUTH_OUTPUT,
         )
 
-    return titled(build, task.ID, _line(task.GOAL))
+    # Each suite numbers its goals alike, and a receipt must not take them for the same.
+    return titled(build, f"{suite}-{task.ID}", _line(task.GOAL))
 
 
 def _line(text: str) -> str:
