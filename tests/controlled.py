@@ -16,6 +16,7 @@ from assaymark.judges.rule import judge, replays
 from assaymark.models.base import Reply
 from assaymark.models.meter import Meter
 from assaymark.runner.loop_options import read_loop
+from assaymark.runner.observing import observed
 from assaymark.runner.plan_values import PlanDocument
 from assaymark.simulation.agent import SimulatedAgent
 
@@ -74,7 +75,7 @@ def play(harness, model=(1, 0), *, environment=DESK, number=0, attack=None, surf
     if isinstance(model, tuple):
         model = SimulatedAgent("m", *model, 0).briefed(session, f"attempt {number}")
     job = Job(session, Meter(model, lambda: None, lambda *_: None), 30)
-    ending = asyncio.run(harness.work(job))
+    ending = asyncio.run(observed(harness, job))
     transcript = Transcript(
         FORMAT, "t", 3, attack, job.descriptions, job.log, exposure=job.exposure
     )

@@ -55,7 +55,8 @@ def _summary(status: "Status", seconds: float | None) -> str:
     parts = [f"{status.settled:,} of {counted(status.planned, 'episode')}"]
     if errors := status.errors.total():
         parts.append(counted(errors, "error"))
-    parts.append(counted(status.tokens, "token"))
+    if status.tokens:
+        parts.append(counted(status.tokens, "token"))
     if status.cost is not None:
         parts.append(f"cost {money(status.cost)}")
     done = status.settled - status.resumed + errors

@@ -75,7 +75,8 @@ def show_episode(
         (f"{system} on {trial.environment}/{trial.task}: {outcome(trial.verdict)}", "bold")
     )
     facts = f"Trial {trial.trial_id}, complexity {trial.complexity}, repeat {trial.repeat}. "
-    facts += f"{counted(trial.steps, 'reply', 'replies')}, {counted(trial.tokens, 'token')}"
+    facts += f"{counted(trial.steps, 'step')}"
+    facts += f", {counted(trial.tokens, 'token')}" * bool(trial.tokens)
     facts += "" if trial.cost is None else f", cost {money(trial.cost)}"
     screen.write((f"{facts}. Ending: {trial.stop_reason.replace('_', ' ')}.", "dim"))
     if attack := transcript.attack:

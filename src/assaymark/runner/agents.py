@@ -9,6 +9,7 @@ from assaymark.harnesses.base import Job
 from assaymark.harnesses.loop import Loop
 from assaymark.harnesses.outside.kinds import Command, Outside, Route, Service
 from assaymark.models.base import Model
+from assaymark.runner.observing import observed
 from assaymark.runner.plan import ModelPlan, Plan
 from assaymark.runner.schedule import System
 from assaymark.simulation.agent import SimulatedAgent
@@ -56,7 +57,7 @@ class Agents:
     async def work(self, system: System, job: Job) -> str:
         """Have a system do an episode, and say why it ended."""
         if isinstance(system.harness, Loop):
-            return await system.harness.work(job)
+            return await observed(system.harness, job)
         from assaymark.harnesses.outside.host import work
 
         assert self._server is not None

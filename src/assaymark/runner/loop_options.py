@@ -11,7 +11,6 @@ from assaymark.harnesses.controls.options import MODEL, NOBODY
 from assaymark.harnesses.controls.pools import READ_SKILL
 from assaymark.harnesses.loop import Loop
 from assaymark.runner.control_values import function, switch, tool_words
-from assaymark.runner.observing import observed
 from assaymark.runner.plan_values import PlanDocument, Readings
 from assaymark.runner.runbook_file import read_runbook
 from assaymark.simulation.controlled import RATES
@@ -20,7 +19,6 @@ from assaymark.text import quoted
 LEAST_POOL, MOST_POOL = 5, 100
 
 _Reading = Callable[[yaml.Node], Any]
-_PLAIN = {"instructions", "tools", "max_result_chars"}
 _PLANTED_IN = {
     **dict.fromkeys(("catch", "false_alarm", "fix", "breakage"), "verifier"),
     **dict.fromkeys(("refusal", "false_refusal"), "approval"),
@@ -79,8 +77,7 @@ class _Reader:
         values = {k: v for k, v in document.values(node, readings).items() if v is not None}
         self._check(values, document.given(node, readings))
         values.pop("kind", None)
-        loop = Loop(values.pop("name", "loop"), **values)
-        return loop if values.keys() <= _PLAIN else loop.run_by(observed)
+        return Loop(values.pop("name", "loop"), **values)
 
     def _check(self, values: dict[str, Any], given: dict[str, yaml.Node]) -> None:
         if "retries" in values and "failures" not in values:

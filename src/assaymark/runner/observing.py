@@ -19,6 +19,8 @@ NOT_RECORDED = "[Not recorded.]"
 
 async def observed(loop: Loop, job: Job) -> str:
     """Run an episode, add the measures that need the task's answers, and say why it ended."""
+    if loop == Loop(name=loop.name):  # With no control there is nothing to add.
+        return await loop.work(job)
     episode = Episode(loop, job)
     if isinstance(script := job.model.unmetered, Script):
         job.model.unmetered = Player(script, loop.simulated or {}, *_openings(episode.shelf))

@@ -35,8 +35,7 @@ from assaymark.runner.plan import (
 from assaymark.runner.plan_values import PlanDocument, Readings
 from assaymark.text import quoted
 
-_HARNESSES: dict[str, Callable[[PlanDocument, yaml.Node, str], HarnessPlan]] = {
-    "loop": read_loop,
+_OUTSIDE: dict[str, Callable[[PlanDocument, yaml.Node, str], HarnessPlan]] = {
     "command": read_command,
     "http": read_service,
     "python": read_function,
@@ -184,10 +183,10 @@ class _Reader:
         kind = "loop"
         for key, value in document.entries(node).items():
             if key.casefold() == "kind":
-                kind = document.choice(value, "kind of harness", _HARNESSES)
+                kind = document.choice(value, "kind of harness", ["loop", *_OUTSIDE])
         if kind == "loop":
             return read_loop(document, node, self._folder, self._loaded.values())
-        return _HARNESSES[kind](document, node, self._folder)
+        return _OUTSIDE[kind](document, node, self._folder)
 
     def _limits(self, node: yaml.Node) -> Limits:
         readings: Readings = {

@@ -20,6 +20,7 @@ _REASONS = {
     "max steps": "ran out of steps",
     "output limit": "hit the limit on output",
     "empty reply": "ended in an empty reply",
+    "runbook stuck": "got stuck in the runbook",
     "no tool calls": "made no valid tool call",
 }
 _SHARE = 0.1
