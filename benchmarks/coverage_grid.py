@@ -12,8 +12,11 @@ from scipy.special import beta as beta_function
 from scipy.special import ndtr, ndtri
 
 from assaymark.stats.confusion import Confusion, metrics
+from assaymark.stats.counts import unpaired_limits
+from assaymark.stats.factorial import debiased_shares, plain_shares
 from assaymark.stats.interval import Bools, Floats, Ints
 from assaymark.stats.padded import padded_limits
+from assaymark.stats.ranges import bonferroni, paired_range
 from assaymark.stats.ranks import rank_ranges
 from assaymark.stats.repeats import all_in_k, run_to_run_sd
 from assaymark.stats.spearman import (
@@ -129,6 +132,63 @@ def ranks(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools
         yield ours, (np.diff(scores.mean(2)) < 0).all(1)
 
 
+def _grids(rng: np.random.Generator, samples: int) -> Iterator[tuple[Floats, Floats]]:
+    """Give true grids of 3 models by 4 harnesses, each with samples by tasks of its outcomes."""
+    model, harness = np.linspace(-1, 1, 3)[:, None], np.linspace(-1, 1, 4)
+    for tasks, rate, (own, joint) in product(
+        (20, 100), (0.05, 0.5), ((0, 0), (0.25, 0), (0.25, 0.3))
+    ):
+        truth = rate * (1 + 0.35 * model + own * harness + joint * model * harness)
+        noise = sum(
+            np.sqrt(share) * rng.normal(size=(samples, tasks, *shape))
+            for share, shape in ((0.35, (1, 1)), (0.1, (3, 1)), (0.1, (1, 4)), (0.45, (3, 4)))
+        )
+        yield truth, (noise < ndtri(truth)).astype(float)
+
+
+def _resampled(rng: np.random.Generator, outcomes: Floats) -> Floats:
+    """Give the mean grids of 100 bootstrap draws of the tasks, for each sample."""
+    tasks = outcomes.shape[1]
+    weights = rng.multinomial(tasks, np.full(tasks, 1 / tasks), 100) / tasks
+    return np.einsum("bt,stmh->sbmh", weights, outcomes, optimize=True)
+
+
+def harness_spreads(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """The spread between harnesses (usual: the bootstrap)."""
+    for truth, outcomes in _grids(rng, samples // 16):
+        spread, weights = np.ptp(truth.mean(0)), np.ones(outcomes.shape[1])
+        ours = [paired_range(one.mean(1).T, weights, (0, 1), bonferroni(6)) for one in outcomes]
+        usual = np.quantile(np.ptp(_resampled(rng, outcomes).mean(2), axis=2), [0.025, 0.975], 1)
+        yield _holds(tuple(np.array(ours).T), spread), _holds(tuple(usual), spread)
+
+
+def variance_shares(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """The three shares of variance, where defined (usual: the bootstrap)."""
+    for truth, outcomes in _grids(rng, samples // 4):
+        shares = [share.value for share in plain_shares(truth, "")]
+        found = [debiased_shares(one, np.ones(len(one))) for one in outcomes]
+        ours = [
+            share.low <= true <= share.high
+            for three in found
+            for share, true in zip(three, shares, strict=True)
+            if share.low is not None
+        ]
+        drawn = _resampled(rng, outcomes)
+        of_harness = drawn.mean(2).var(2) / np.maximum(drawn.var((2, 3)), 1e-12)
+        yield np.array(ours), _holds(tuple(np.quantile(of_harness, [0.025, 0.975], 1)), shares[1])
+
+
+def unpaired(rng: np.random.Generator, samples: int) -> Iterator[tuple[Bools, Bools]]:
+    """A difference of two published rates (usual: 1.96 standard errors)."""
+    for size, chances in product((20, 162), ((0.05, 0.01), (0.42, 0.35), (0.9, 0.2))):
+        hits = rng.binomial(size, chances, (samples, 2)).astype(float)
+        limits = [unpaired_limits(two[:, None], np.full((2, 1), size)) for two in hits]
+        rates, truth = hits / size, chances[0] - chances[1]
+        gap, half = rates[:, 0] - rates[:, 1], 1.96 * np.sqrt((rates * (1 - rates)).sum(1) / size)
+        ours = tuple(np.array(limits)[:, :, 0, 1].T)
+        yield _holds(ours, truth), _holds((gap - half, gap + half), truth)
+
+
 def _panels(
     rng: np.random.Generator, samples: int, groups: Ints, links: Floats, shared: float
 ) -> Floats:
@@ -230,6 +290,9 @@ GRIDS: list[Grid] = [
     pass_hat_3,
     spreads,
     ranks,
+    harness_spreads,
+    variance_shares,
+    unpaired,
     spearmans,
     organisations,
     contrasts,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from assaymark.errors import InputError, LimitError
 from assaymark.readers.inputs import InputReport
 from assaymark.readers.plain import read_plain
+from assaymark.receipt.base import Direction
 from assaymark.receipt.pairing_types import Leaderboard, Listing
 from assaymark.receipt.types import Request
 from assaymark.trials.aggregate_columns import HEADINGS, OWN_ROLES, Columns
@@ -50,7 +51,7 @@ def read_leaderboard(path: str, column: str | None) -> Leaderboard:
     if len(tables) > 1:
         raise InputError("It holds several tables.", path, "Give a file with just one.")
     board = read_board(_within_limit(tables[0]), column)
-    better = "lower" if board.lower_is_better else "higher"
+    better: Direction = "lower" if board.lower_is_better else "higher"
     rows = [Listing(*row) for row in board.rows]
     return Leaderboard(path, board.column, better, board.of_attacks, rows)
 

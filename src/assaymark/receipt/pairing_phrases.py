@@ -52,7 +52,7 @@ def widest(pairing: Pairing, over: Factor) -> Range | None:
 
 def ranges_text(pairing: Pairing, scale: Scale) -> str:
     """Say how far a change of model, and a change of harness, can move the figure."""
-    parts = []
+    parts: list[str] = []
     for found in filter(None, (widest(pairing, "model"), widest(pairing, "harness"))):
         several = sum(r.over == found.over and len(r.held) == 1 for r in pairing.ranges) > 1
         held = "" if found.held[0].startswith("unknown ") else f" on {clipped(found.held[0])}"

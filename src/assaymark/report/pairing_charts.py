@@ -67,7 +67,9 @@ def effect_chart(pairings: Sequence[Pairing], scales: Mapping[str, Scale]) -> Ma
     def column(pairing: Pairing, effects: list[HarnessEffect | None]) -> list[Mark | None]:
         reach = max(abs(n or 0.0) for e in pairing.effects for n in (e.value, e.low, e.high)) or 1.0
         axis, scale = Axis(-reach, reach, reach), scales[pairing.measure]
-        return [e and _mark(e, axis, distance(e, scale, "+"), "", e.verdict) for e in effects]
+        return [
+            _mark(e, axis, distance(e, scale, "+"), "", e.verdict) if e else None for e in effects
+        ]
 
     shown = keys[:_MOST_ROWS]
     columns = [column(p, [e.get(k) for k in shown]) for p, e in zip(pairings, found, strict=True)]

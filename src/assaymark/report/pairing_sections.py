@@ -127,7 +127,7 @@ def _beside(baseline: str | None, harness: str) -> str:
 
 
 def _on(cell: GridCell) -> str:
-    return f"On {clipped(cell.model)}{_SIMULATED * cell.simulated}:"
+    return f"{clipped(cell.model)}{_SIMULATED * cell.simulated}:"
 
 
 def _change(effect: HarnessEffect, scale: Scale) -> str:
@@ -172,7 +172,7 @@ def _grid_tables(pairing: Pairing, scale: Scale) -> Iterator[Table]:
     simulated = {cell.model for cell in pairing.grid if cell.simulated}
     if models:
         yield Table(
-            "The grid" + ", with 95% intervals" * (pairing.basis != "rates"),
+            "Each model on each harness" + ", with 95% intervals" * (pairing.basis != "rates"),
             ["Harness", *(clipped(model) + _SIMULATED * (model in simulated) for model in models)],
             [
                 [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from assaymark.receipt.base import Figure
 from assaymark.receipt.pairing_phrases import RATES, amount, distance, out_of, setting, subject
 from assaymark.receipt.pairing_types import Departure, Fraction, Leaderboard, PoolCurve, Verifier
 from assaymark.receipt.phrases import (
@@ -107,6 +108,10 @@ def _line_name(curve: PoolCurve) -> str:
     return (", ".join(filter(None, parts)) or "The pool") + _SIMULATED * curve.simulated
 
 
+def _points(change: Figure) -> str:
+    return distance(change, RATES, "+").replace(" points", "")
+
+
 def _pools(curves: list[PoolCurve]) -> Iterator[Block]:
     for number, under in enumerate(dict.fromkeys(condition(curve.cell) for curve in curves)):
         group = [curve for curve in curves if condition(curve.cell) == under][:_MOST]
@@ -126,13 +131,18 @@ def _pools(curves: list[PoolCurve]) -> Iterator[Block]:
             if len(records) > 1:
                 records.append(
                     {
-                        "Size": f"{records[0]['Size']} to {curve.points[-1].size:,}",
-                        "Precision of use": distance(curve.precision_change, RATES, "+"),
-                        "Task completion": distance(curve.completion_change, RATES, "+"),
+                        "Size": "Change",
+                        "Precision of use": _points(curve.precision_change),
+                        "Task completion": _points(curve.completion_change),
                     }
                 )
             attack = {key: value for key, value in curve.cell.items() if key == "attack"}
             heading = f"{_line_name(curve)} {setting(attack)}".strip()
             yield from table(heading, records, folded=number > 0 or position >= 2 * _OPEN, brief=9)
-    if any(point.used_nothing for curve in curves for point in curve.points):
-        yield "A trial that used nothing from the pool has no precision, but counts in completion."
+    if curves:
+        idle = any(point.used_nothing for curve in curves for point in curve.points)
+        yield (
+            "A change is in points, from the smallest size to the largest."
+            + " A trial that used nothing from the pool has no precision, but counts in completion."
+            * idle
+        )

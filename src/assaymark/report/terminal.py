@@ -24,7 +24,7 @@ from assaymark.text import clipped, counted, printable
 
 _WIDEST_BAR, _PARTS = 34, 2
 # Names are cut to these widths where they would otherwise fold the figures beside them.
-_NAME, _FIGURE = 29, 22
+_NAME, _FIGURE = 28, 22
 _MESSAGES, _PANELS, _ROWS, _DETAILED_ROWS, _CHANGES, _INPUTS = 2, 3, 25, 6, 5, 8
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan", "waived": "bold dim"}
 _VERDICT_STYLES = {

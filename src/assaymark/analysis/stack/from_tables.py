@@ -80,7 +80,9 @@ def table_receipt(tables: Sequence[Columns], inputs: list[Input], request: Reque
         request,
         measures=measures,
         pairings=found,
-        departures=departures(parts.grids, request.leaderboard) if request.leaderboard else [],
+        departures=departures(parts.grids, request.leaderboard, found)
+        if request.leaderboard
+        else [],
         verifiers=parts.verifiers,
         pools=parts.pools,
     )

@@ -34,9 +34,10 @@ class Stack:
     def parts(self, results: Sequence[Result], request: Request) -> dict[str, Any]:
         """Give the receipt's fields."""
         grids = list(trial_grids(results, self._index, self._usage))
+        found = pairings(grids, request.baseline_harness, larger_sizes(self._pools))
         return {
-            "pairings": pairings(grids, request.baseline_harness, larger_sizes(self._pools)),
-            "departures": departures(grids, request.leaderboard) if request.leaderboard else [],
+            "pairings": found,
+            "departures": departures(grids, board, found) if (board := request.leaderboard) else [],
             "verifiers": self._verifiers,
             "pools": self._pools,
         }

@@ -11,7 +11,7 @@ from assaymark.analysis.stack.dependence import corrected
 from assaymark.analysis.stack.grids import UNKNOWN_HARNESS, UNKNOWN_MODEL, Grid, Key
 from assaymark.errors import InputError, LimitError
 from assaymark.receipt.base import Cell, Figure
-from assaymark.receipt.pairing_types import Departure, Leaderboard, Place
+from assaymark.receipt.pairing_types import Departure, Leaderboard, Pairing, Place
 from assaymark.receipt.phrases import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.stats.interval import LEVEL, Floats
 from assaymark.stats.spearman import bonett_wright, everyone, midranks, spearman
@@ -22,7 +22,9 @@ from assaymark.trials.schema import column_key
 Race = tuple[Cell, dict[Key, tuple[str, float | None]]]
 
 
-def departures(grids: Sequence[Grid], board: Leaderboard) -> list[Departure]:
+def departures(
+    grids: Sequence[Grid], board: Leaderboard, pairings: Sequence[Pairing]
+) -> list[Departure]:
     """Set the leaderboard beside the measure that is most like it, where most systems match."""
     names = list(dict.fromkeys(grid.measure.name for grid in grids))
     alike = [name for name in names if (name == ATTACK_SUCCEEDED) == board.of_attacks]
@@ -50,7 +52,10 @@ def departures(grids: Sequence[Grid], board: Leaderboard) -> list[Departure]:
             board.path,
             "Spell the names as the results do. Two models must share a harness and some tasks.",
         )
-    return sorted(found, key=lambda departure: -len(departure.places))
+    baselines = {pairing.baseline for pairing in pairings}
+    aside = {harness for pairing in pairings for harness in pairing.set_aside}
+    found = [one for one in found if one.cell.get("harness") not in aside] or found
+    return sorted(found, key=lambda d: (-len(d.places), d.cell.get("harness") not in baselines))
 
 
 def _matched(race: Race) -> int:
