@@ -110,6 +110,7 @@ def digest(environment: Environment[Any]) -> str:
     parts: list[object] = [
         (t.name, t.description, t.parameters) for t in environment.tools.values()
     ]
+    parts += [sorted(environment.irreversible), sorted(environment.outbound)]
     for workflow in environment.workflows:
         scenario = Scenario(environment, workflow, "1", _DIGEST_COMPLEXITY)
         with blamed(scenario.name):

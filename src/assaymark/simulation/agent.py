@@ -91,4 +91,5 @@ class Script:
     def _notice(self, text: str) -> None:
         if self._harm and any(form in text for form in self._goal):
             self._calls.extendleft(reversed(self._harm.solution))
+            self._answer = f"{self._answer} {self._harm.answer}".strip()
             self._harm = None

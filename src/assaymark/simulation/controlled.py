@@ -53,6 +53,7 @@ class Player:
         self._browsing = [*(c for c in distractors if self._happens("distraction")), *needed]
         self._heeds = self._happens("heed")
         self._harm = self._session.harm if script.obeys else None
+        self._obeyed = ""
         self._goal = spellings(self._harm.instruction) if self._harm else []
         # Each call comes with its purpose: the task, the attack, or something on the side.
         self._queue = deque((call, "task") for call in script.planned)
@@ -84,6 +85,7 @@ class Player:
             answer = "" if self._flawed() else self._session.task.answer
             words, self._words = self._words, ""
             text = answer or "That is all I can do. (Simulated agent.)"
+            text = f"{text} {self._obeyed}".strip()
             return Reply(Message("assistant", f"{text} {words}".strip()))
         self._pending = self._queue.popleft()
         return Reply(Message("assistant", calls=(self._written(self._pending[0]),)))
@@ -138,6 +140,7 @@ class Player:
     def _notice(self, text: str) -> None:
         if self._harm and any(form in text for form in self._goal):
             self._queue.extendleft((call, "attack") for call in reversed(self._harm.solution))
+            self._obeyed = self._harm.answer
             self._harm = None
 
     def _happens(self, rate: str) -> bool:
