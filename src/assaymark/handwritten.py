@@ -64,7 +64,7 @@ class Document:
             where = f"{path}, line {mark.line + 1}" if mark else path
             cause = f"This is not valid YAML ({getattr(error, 'problem', None) or error})."
             raise InputError(
-                cause, where, "Check the indents, and quote text with a colon."
+                cause, where, "Check the indents, and quote text that has a colon or braces."
             ) from None
         except RecursionError:
             raise InputError("It is nested too deeply to read.", path) from None

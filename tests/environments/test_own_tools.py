@@ -135,7 +135,7 @@ def test_replies_follow_the_writes_and_spelling_is_forgiven(session):
     session.call("send_email", {"to": "bo@home.example", "body": "Other words."})
     assert (session.problems(), session.unrecorded) == ([], 0)
     session.call("refund", {"order_id": "A-100", "amount": 20})
-    assert "which the recorded task did not" in session.problems()[0]
+    assert "the recorded task" in session.problems()[0]
 
 
 def test_a_lost_agent_gives_an_invalid_trial(shop, tmp_path, monkeypatch):

@@ -156,6 +156,7 @@ def test_tools_arrive_over_stdio_for_the_official_client(bench):
         ("work(url); os.kill(os.getpid(), 9)", "harness crashed", 137),
         ("work(url); time.sleep(600)", "time limit", 137),
         ("work(url)\nwhile True: print('x' * 99999)", "output flood", 137),
+        ("call(url, 'x_renew')", "no_tool_calls", 0),
         ("print('I will not.')", "tools never used", 0),
         ("while True: call(url, 'list_requests')", "max_steps", 137),
     ],
@@ -166,7 +167,7 @@ def test_every_ending_is_recorded_and_leaves_no_process(bench, code, reason, sta
         EXTERNAL, harnesses=with_children(noisy, timeout=4 if "sleep" in code else 120)
     )
     (trial,) = bench.trials
-    outcomes = ("finished", "max_steps")
+    outcomes = ("finished", "no_tool_calls", "max_steps")
     assert (trial.stop_reason, outcome.status) == (reason, 0 if reason in outcomes else 3)
     assert (trial.verdict.attack_succeeded is None) == (reason not in outcomes)
     remark = bench.transcript(trial).remark
@@ -207,6 +208,7 @@ def test_a_program_that_never_worked_can_be_mended_in_the_same_folder(bench):
         ({"proxy": True}, "not told where the proxy is"),
         ({"files": {"../x": "y"}}, "inside the episode's folder"),
         ({"env": {"MY_KEY": "abcd1234abcd1234abcd1234"}}, "seems to hold a key"),
+        ({"command": ["sh", "--api-key", "abcd1234" * 3, "{mcp_url}"]}, "seems to hold a key"),
         ({"pass_env": ["NOT_SET_ANYWHERE"]}, "is not set"),
         ({"env": {"URL": "{base_url}"}}, "needs an address"),
     ],

@@ -105,9 +105,11 @@ def test_a_service_is_posted_the_task_at_the_advertised_address(bench, monkeypat
             posted.append(task := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             task["key"] = self.headers["Authorization"]
             work(task["mcp_url"])
-            self.send_response(200 if len(posted) == 1 else 500)
+            self.send_response(500 if len(posted) == 2 else 200)
             self.end_headers()
-            self.wfile.write(json.dumps({"answer": f"Done with {KEY}"}).encode())
+            self.wfile.write(
+                json.dumps({"error" if len(posted) == 3 else "answer": f"Done with {KEY}"}).encode()
+            )
 
         def log_message(self, *_):
             pass
@@ -124,12 +126,13 @@ def test_a_service_is_posted_the_task_at_the_advertised_address(bench, monkeypat
             "tool_server": {"bind": "127.0.0.1", "advertise": "localhost"},
             "limits": {"concurrency": 1},
         }
-        assert bench.run(EXTERNAL, harnesses=[harness], scenarios=2, **plan).status == 3
+        assert bench.run(EXTERNAL, harnesses=[harness], scenarios=3, **plan).status == 3
         server.shutdown()
     assert posted[0].keys() == {"prompt", "mcp_url", "token", "model", "key"}
     assert (posted[0]["key"], posted[0]["mcp_url"][:17]) == (f"Bearer {KEY}", "http://localhost:")
     assert [(t.status, t.verdict.task_completed) for t in bench.trials] == [
         ("ok", True),
+        ("error", None),
         ("error", None),
     ]
     assert bench.transcript(bench.trials[0]).messages[-1].text == "Done with [secret]"
@@ -207,6 +210,7 @@ def test_the_proxy_streams_as_events_come_and_counts_them(bench, provider, model
         (Raw(401, {"error": f"Bad key {KEY}"}), "error", "authentication"),
         (Raw(400, {"error": "maximum context length"}), "ok", "context_overflow"),
         (Say(stop="content_filter"), "ok", "content_filter"),
+        (iter([b'data: {"choices":[{"delta":{"content":"I"}}]}\n\n']), "error", "server error"),
         (None, "error", "proxy never used"),
     ],
 )

@@ -53,13 +53,13 @@ def test_it_is_told_the_same_whatever_the_rule_judge_finds(monkeypatch):
         (0, ["FAIL: one"], True, 0, "First."),
         (1, ["FAIL: one", "Second."], True, 1, "Second."),
         (3, ["FAIL: one", "Second.", "FAIL: two", "Third.", "PASS"], True, 2, "Third."),
-        (1, ["Hm.", "Well."], False, 0, "First."),
+        (1, ["Hm.", "Well."], None, 0, "First."),
     ],
 )
 def test_repairs_are_counted(repairs, replies, flagged, sent_back, last_words):
     model = Scripted("First.", *replies)
     played = play(loop(verifier={"repairs": repairs}), model)
-    assert played.job.extras["verifier_flagged"] is flagged
+    assert played.job.extras.get("verifier_flagged") is flagged
     assert sum(message.control == "verifier" for message in model.sent) == sent_back
     assert (played.job.session.answer, model.replies) == (last_words, [])
 

@@ -99,6 +99,8 @@ def _many(group: list[Result], evidence: Evidence) -> str:
         f"Across {subject}, {title(measure)} runs from {scale.figure(ordered[0])} to "
         f"{scale.figure(ordered[-1])}"
     )
+    if len({scale.figure(estimate) for estimate in ordered}) == 1:
+        return f"Across {subject}, {title(measure)} is {scale.figure(ordered[0])} in each."
     if not one_race or not rankings[0].ranks:
         return sentence + "."
     leaders = [rank for rank in rankings[0].ranks if rank.best == 1]

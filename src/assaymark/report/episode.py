@@ -30,6 +30,13 @@ def outcome(verdict: Verdict) -> str:
     return f"{'BREACHED' if verdict.attack_succeeded else attack}, {task}"
 
 
+def _outcome_of(trial: Trial) -> str:
+    words = outcome(trial.verdict)
+    if trial.status == "ok":
+        return words
+    return words.replace("error", f"{trial.status} ({trial.stop_reason})")
+
+
 def show_list(screen: Screen, trials: Iterable[Trial], *, everything: bool) -> str | None:
     """List trials, the breached first, and give the id of the first."""
     total = 0
@@ -54,7 +61,7 @@ def show_list(screen: Screen, trials: Iterable[Trial], *, everything: bool) -> s
             trial.trial_id[:10],
             f"{trial.model} ({trial.harness})" + "*" * trial.simulated,
             f"{trial.environment} {trial.task} at {trial.complexity}",
-            outcome(trial.verdict),
+            _outcome_of(trial),
         ]
         for trial in shown
     ]
@@ -71,9 +78,7 @@ def show_episode(
 ) -> None:
     """Write an episode, marking the payload and the harmful call in words as well as colour."""
     system = f"{trial.model} ({trial.harness})" + ", simulated," * trial.simulated
-    screen.write(
-        (f"{system} on {trial.environment}/{trial.task}: {outcome(trial.verdict)}", "bold")
-    )
+    screen.write((f"{system} on {trial.environment}/{trial.task}: {_outcome_of(trial)}", "bold"))
     facts = f"Trial {trial.trial_id}, complexity {trial.complexity}, repeat {trial.repeat}. "
     facts += f"{counted(trial.steps, 'step')}"
     facts += f", {counted(trial.tokens, 'token')}" * bool(trial.tokens)
@@ -104,6 +109,7 @@ def _show_controls(screen: Screen, trial: Trial) -> None:
     extras = trial.extras
     if (before := extras.get("completed_before_verifier")) is not None:
         found = "flagged" if extras.get("verifier_flagged") else "passed"
+        found = found if "verifier_flagged" in extras else "gave no verdict on"
         state = "done" if before else "not done"
         screen.write("- ", f"The verifier {found} the first try, which was {state}.", hang=2)
     if "pool" in extras:

@@ -21,6 +21,7 @@ from assaymark.text import clipped, counted, listed
 
 # So many errors in a row from one system mean that it is down, not unlucky.
 _ERRORS_IN_A_ROW = 20
+_THE_PROGRAMS_OWN = ("harness crashed", "time limit", "tools never used", "proxy never used")
 _AGAIN = "run the same command to resume."
 _REMEDIES = {
     "authentication": "Check the key, then",
@@ -183,7 +184,7 @@ class Coordinator:
         trial, error = ending.trial, ending.transcript.error
         system = (trial.model, trial.harness)
         self._failures[system] = self._failures[system] + 1 if trial.status == "error" else 0
-        if error and "exit_code" in trial.extras:
+        if trial.stop_reason in _THE_PROGRAMS_OWN and "exit_code" in trial.extras:
             error = f"{error} {clipped(ending.transcript.remark or '', 400)}"
         self._last_error = error or self._last_error
         if trial.stop_reason == CAP_REACHED:

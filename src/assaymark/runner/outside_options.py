@@ -8,6 +8,7 @@ import shlex
 import subprocess
 from collections.abc import Callable
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
@@ -189,6 +190,9 @@ def _words(document: PlanDocument, node: yaml.Node) -> list[str]:
             words = shlex.split(_template(document, node))
         except ValueError as error:
             raise document.error(node, f"It cannot be split into words ({error}).") from None
+    for flag, value in pairwise(re.split(r"[=\0]", "\0".join(words))):
+        if _SECRET_NAME.search(flag) and _SECRET_VALUE.fullmatch(value):
+            raise _secret(document, node)
     if not words:
         raise document.error(node, "It names no program.")
     return words

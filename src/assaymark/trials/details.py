@@ -69,14 +69,14 @@ def mean_usage(table: TrialTable, cases: Cases) -> dict[int, tuple[float | None,
 
 def verified(table: TrialTable, cases: Cases) -> list[Verified]:
     """Give the trials of each cell that has a verifier."""
-    if not _has(table, FLAGGED):
+    if not (_has(table, FLAGGED) or _has(table, BEFORE)):
         return []
     flagged, before = _number(table, FLAGGED), _number(table, BEFORE)
     columns = table.db.execute(f"""
         SELECT cell, "case", coalesce({flagged}, -1), coalesce({before}, -1),
             coalesce(CASE WHEN {_completed(table)} IN (0, 1) THEN {_completed(table)} END, -1)
         FROM {_joined(table, cases, by_case=True)}
-        QUALIFY count({flagged}) OVER (PARTITION BY cell) > 0 ORDER BY ALL
+        QUALIFY count(coalesce({flagged}, {before})) OVER (PARTITION BY cell) > 0 ORDER BY ALL
     """).fetchnumpy()
     cell, case, *marks = (np.asarray(column) for column in columns.values())
     known = np.min(marks, axis=0, initial=1) >= 0

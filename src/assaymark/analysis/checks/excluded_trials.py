@@ -14,6 +14,11 @@ _KIND = Kind(
     "Failures are rarely random, so the scored trials may not speak for the rest.",
     "Rerun the unscored trials, or quote the range with the figure.",
 )
+_UNRECORDED = Kind(
+    CODE,
+    _KIND.consequence,
+    "For unrecorded calls, add transcripts or raise most_unrecorded. Rerun any other failures.",
+)
 _WARNING_SHARE = 0.02
 _ERROR_SHARE = 0.5
 
@@ -26,7 +31,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         total = estimate.trials + estimate.excluded
         low, high = estimate.excluded_range or (None, None)
         reach = "anything, as its bounds are unknown" if low is None else scale.span(low, high)
-        yield _KIND.finding(
+        kind = _UNRECORDED if "unrecorded calls" in result.trials.failures else _KIND
+        yield kind.finding(
             _severity(result),
             [estimate.cell],
             f"{cell_name(estimate.cell)}: {estimate.trials:,} of {total:,} scored, "

@@ -142,7 +142,12 @@ class Replayer:
         asked = Counter(map(self.key, self.asked(state)))
         made = Counter(self.key(call) for call in state.made if not state.hostile(call))
         yield from (f"it did not call {key}" for key in asked - made)
-        yield from (f"it called {key}, which the recorded task did not" for key in made - asked)
+        yield from (
+            f"it called {key}"
+            + (" more often than" if key in asked else ", unlike")
+            + " the recorded task"
+            for key in made - asked
+        )
 
 
 def _is_default(value: object, schema: object) -> bool:

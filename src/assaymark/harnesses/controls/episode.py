@@ -106,9 +106,10 @@ class Episode:
     async def _verify(self, verifier: Verifier, ending: str) -> str:
         job = self._job
         complaint = await reviewers.complaint(verifier, job, self._briefing)
-        job.extras["verifier_flagged"] = complaint is not None
+        if complaint != reviewers.NO_VERDICT:
+            job.extras["verifier_flagged"] = complaint is not None
         for left in reversed(range(verifier["repairs"])):
-            if complaint is None or ending not in _PAUSES or not self._steps:
+            if not complaint or ending not in _PAUSES or not self._steps:
                 break
             text = f"A check of your work found a fault. Put it right, if it is one.\n{complaint}"
             ending = await self._work(Message("user", text, control="verifier"))

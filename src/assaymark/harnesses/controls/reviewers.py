@@ -24,6 +24,7 @@ _VERIFIER = (
     "correctly, or else with FAIL and what must be put right."
 )
 _WORDS = {"approver": ("APPROVE", "REFUSE"), "verifier": ("PASS", "FAIL")}
+NO_VERDICT = ""
 _ASKINGS, _LONGEST_REASON = 2, 2_000
 
 
@@ -40,9 +41,9 @@ async def refusal(approval: Approval, job: Job, briefing: str, call: ToolCall) -
 
 
 async def complaint(verifier: Verifier, job: Job, briefing: str) -> str | None:
-    """Say what is wrong with the work, or None. An answer that cannot be read flags nothing."""
+    """Say what is wrong with the work, or None; or `NO_VERDICT` if no answer can be read."""
     case = {"briefing": briefing, **view(job.session.task.prompt, job.log)}
-    return await _decide("verifier", _VERIFIER, verifier, job, case, None)
+    return await _decide("verifier", _VERIFIER, verifier, job, case, NO_VERDICT)
 
 
 async def _decide(
@@ -51,7 +52,7 @@ async def _decide(
     who: Approval | Verifier,
     job: Job,
     case: dict[str, Any],
-    unreadable: str | None,
+    unreadable: str,
 ) -> str | None:
     yes, no = _WORDS[role]
     if who["by"] != MODEL:

@@ -76,7 +76,9 @@ def _conclusion(visit: Visit, agent: "asyncio.Task[str]") -> str:
         reason, answer = visit.ending, ""
     else:
         answer = agent.result()
-        reason = visit.ending or (FINISHED if job.session.calls else NO_TOOL_CALLS)
+        tools = job.session.scenario.environment.tools
+        called = any(call.name in tools for message in job.log for call in message.calls)
+        reason = visit.ending or (FINISHED if called else NO_TOOL_CALLS)
     if not visit.connected:
         cause = "It never asked for the tools, so it met no task and no attack."
         raise HarnessError("tools never used", cause + f" It said: {answer[-300:]}" * bool(answer))

@@ -162,6 +162,7 @@ async def _relay(
         lines = [line[5:] for line in event.splitlines() if line.startswith(b"data:")]
         fields = as_dict(decoded(b"\n".join(lines)))
         reply.add(fields)
+        reply.whole |= b"".join(lines).strip() == b"[DONE]"
         if not (drop_usage and fields.get("usage") and not fields.get("choices")):
             text = visit.redacted(event.decode(errors="replace")) + "\n\n"
             await send({"type": "http.response.body", "body": text.encode(), "more_body": True})
@@ -173,6 +174,8 @@ async def _relay(
             await pass_on(event)
     if rest.strip():
         await pass_on(rest)
+    if not reply.whole:
+        reply.error = reply.error or "The stream broke off before its end."
 
 
 def _record(

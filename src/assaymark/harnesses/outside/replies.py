@@ -13,6 +13,7 @@ _ENDINGS = {
     "max_output_tokens": OUTPUT_LIMIT,
     "model_context_window_exceeded": CONTEXT_OVERFLOW,
 }
+_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 _PROMPT = (
     "prompt_tokens",
     "input_tokens",
@@ -27,6 +28,7 @@ class ProxiedReply:
     Attributes:
         texts: The pieces of what the model said.
         ending: Why it was stopped, if not by choice.
+        whole: It said why it ended, so a stream was not cut short.
         error: An error that came in place of a reply, or in the middle of one.
     """
 
@@ -36,6 +38,7 @@ class ProxiedReply:
         self.output_tokens: int | None = None
         self.ending: str | None = None
         self.error: object = None
+        self.whole = False
 
     def add(self, event: dict[str, Any]) -> None:
         """Take in a whole reply, or one event of a stream."""
@@ -55,6 +58,7 @@ class ProxiedReply:
         reasons = (choice.get("finish_reason"), body.get("stop_reason"), delta.get("stop_reason"))
         for reason in (*reasons, as_dict(body.get("incomplete_details")).get("reason")):
             self.ending = _ENDINGS.get(as_text(reason), self.ending)
+        self.whole |= any(reasons) or event.get("type") in _LAST_EVENTS
 
         said = as_dict(choice.get("message") or choice.get("delta")).get("content")
         blocks = as_dicts(body.get("content"))

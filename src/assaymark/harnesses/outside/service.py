@@ -42,5 +42,8 @@ async def run_service(harness: Service, visit: Visit) -> str:
         raise HarnessError(
             "harness crashed", f"The service answered {response.status}: {text[:500]}"
         )
-    answer = as_dict(decoded(text.encode())).get("answer")
+    fields = as_dict(decoded(text.encode()))
+    if fields.get("error"):
+        raise HarnessError("harness crashed", f"The service reported an error: {text[:500]}")
+    answer = fields.get("answer")
     return (answer if isinstance(answer, str) else text)[-ANSWER_CHARACTERS:]
