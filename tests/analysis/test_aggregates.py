@@ -60,6 +60,12 @@ def test_means_over_different_numbers_of_models_are_not_compared(audit):
     assert [(r.highest, r.value) for r in found.ranges] == [("y", pytest.approx(0.1))]
 
 
+def test_a_row_with_no_figure_is_left_out_and_noted(audit):
+    receipt = audit("harness,score\nx,0.5\ny,n/a\nz,0.7\n")
+    assert [cell.harness for cell in receipt.pairings[0].grid] == ["x", "z"]
+    assert "Left out of score: 1 row with no figure." in receipt.inputs[0].notes
+
+
 def test_by_splits_and_where_selects(audit):
     text = "harness,month,score_pct\nx,May,10\ny,May,20\nx,June,30\ny,June,70\n"
     assert [p.effects[0].value for p in audit(text, by="month").pairings] == [0.4, 0.1]

@@ -148,6 +148,9 @@ def read_aggregates(
     found.rows = [row for _, row in first.values()]
     if not any(row.entries for row in found.rows):
         raise InputError("No row holds a figure.", table.path, "Check the columns, or use --map.")
+    for name in entries:
+        if blank := sum(name not in row.entries for row in found.rows):
+            found.notes.append(f"Left out of {name}: {counted(blank, 'row')} with no figure.")
     if repeated:
         found.notes.append(f"Counted once: {counted(repeated, 'row')} given twice.")
     if summaries:
