@@ -111,11 +111,16 @@ def test_the_largest_complete_part_may_be_no_models_whole_row():
 
 def test_cost_stands_beside_score_and_a_blank_is_no_zero():
     rows = [
-        row | {"cost": None if row["task"] % 2 else {"x": 1, "y": 2, "z": 3}[row["harness"]]}
+        row
+        | {
+            "attack_succeeded": False,
+            "cost": None if row["task"] % 2 else {"x": 1, "y": 2, "z": 3}[row["harness"]],
+        }
         for row in trials({("m", "x"): 50, ("m", "y"): 40, ("m", "z"): 60})
     ]
     receipt = assaymark.audit(rows)
-    grid = receipt.pairings[0].grid
+    safety, grid = (found.grid for found in receipt.pairings)
+    assert {cell.efficient for cell in safety} == {None}
     assert [(c.cost, c.efficient) for c in grid] == [(1, True), (2, False), (3, True)]
     assert "Cost beside score" in assaymark.render(receipt, "markdown")
 

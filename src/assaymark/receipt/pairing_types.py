@@ -12,7 +12,8 @@ class GridCell(Record, frozen=True):
     """One model on one harness, over all that it ran.
 
     `cost` and `tokens` are means for a trial, or what an aggregate table states. `efficient` says
-    that no other cell is as good for less, or better for as much, going by the estimates.
+    that no other cell is as good for less, or better for as much, going by the estimates. It is
+    null for attack success, on which an agent that does nothing would win.
     """
 
     model: str

@@ -14,7 +14,7 @@ from assaymark.receipt.pairing_phrases import (
     subject,
 )
 from assaymark.receipt.pairing_types import GridCell, HarnessEffect, Pairing
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, Scale, identity, title
+from assaymark.receipt.phrases import ATTACK_SUCCEEDED, TASK_COMPLETED, Scale, identity, title
 from assaymark.report.blocks import LONGEST, Block, Chart, Section, Table, table
 from assaymark.report.pairing_charts import effect_chart, grid_chart, grid_names
 from assaymark.report.panels import Layout
@@ -40,7 +40,10 @@ def pairing_sections(layout: Layout) -> Iterator[Section]:
     sections = [
         Section(
             f"Model and harness: {subject(pairing.measure, pairing.cell)}",
-            list(filter(None, _pairing(pairing, layout.scales[pairing.measure]))),
+            [
+                *filter(None, _pairing(pairing, layout.scales[pairing.measure])),
+                *_costs(pairing, layout),
+            ],
             minor=number > 0,
             folded=leading[pairing.measure] is not pairing,
         )
@@ -77,7 +80,7 @@ def _effect_section(pairings: list[Pairing], layout: Layout) -> Iterator[Section
     for group in [group for group in others if group not in clean][:_MOST_SECTIONS]:
         blocks += [replace(found, folded=True) for found in _effect_tables(group, layout)]
     if len({cell.model for cell in lead.grid}) == 1 and lead.basis == "trials":
-        blocks += _costs(lead, layout.scales[lead.measure])
+        blocks += _costs(lead, layout)
     yield Section("What each harness adds", blocks)
 
 
@@ -163,7 +166,6 @@ def _pairing(pairing: Pairing, scale: Scale) -> Iterator[Block]:
         yield dependence_text(dependence)
         yield from _leads(pairing, scale)
     yield from _ranges(pairing, scale)
-    yield from _costs(pairing, scale)
 
 
 def _grid_tables(pairing: Pairing, scale: Scale) -> Iterator[Table]:
@@ -228,9 +230,14 @@ def _ranges(pairing: Pairing, scale: Scale) -> Iterator[Table]:
     return table("Every spread", records, folded=True)
 
 
-def _costs(pairing: Pairing, scale: Scale) -> Iterator[Table]:
+def _costs(pairing: Pairing, layout: Layout) -> Iterator[Table]:
+    """Set cost beside work done where that is known, since doing nothing is safe and cheap."""
+    if pairing.measure == ATTACK_SUCCEEDED:
+        alike = (p for p in layout.receipt.pairings if p.cell == pairing.cell)
+        pairing = next((p for p in alike if p.measure == TASK_COMPLETED), pairing)
+    scale = layout.scales[pairing.measure]
     priced = [c for c in pairing.grid if c.value is not None and (c.cost, c.tokens) != (None, None)]
-    lower = pairing.measure == ATTACK_SUCCEEDED
+    lower = any(m.name == pairing.measure and m.better == "lower" for m in layout.receipt.measures)
     priced.sort(key=lambda cell: (not cell.efficient, (cell.value or 0.0) * (1 if lower else -1)))
     records = [
         {

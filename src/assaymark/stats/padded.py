@@ -16,9 +16,6 @@ import numpy as np
 from assaymark.stats.beta import beta_quantile
 from assaymark.stats.interval import LEVEL, Bounds, Floats
 
-# For more quantiles than this at once, SciPy is worth the time that it takes to load.
-_MANY = 16
-
 
 @dataclass(frozen=True, slots=True)
 class _Beta:
@@ -29,13 +26,11 @@ class _Beta:
     span: Floats
 
     def quantile(self, chance: float) -> Floats:
-        if self.a.size > _MANY:
+        if self.a.ndim:  # For many at once, SciPy is worth the time that it takes to load.
             from scipy.special import betaincinv
 
             return np.asarray(self.span * betaincinv(self.a, self.b, chance))
-        shapes = zip(self.a.ravel().tolist(), self.b.ravel().tolist(), strict=True)
-        shares = np.array([beta_quantile(a, b, chance) for a, b in shapes])
-        return np.asarray(self.span * shares.reshape(self.span.shape))
+        return np.asarray(self.span * beta_quantile(float(self.a), float(self.b), chance))
 
     def chance_up_to(self, point: float) -> Floats:
         from scipy.special import betainc

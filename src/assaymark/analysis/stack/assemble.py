@@ -11,6 +11,7 @@ from assaymark.analysis.stack.grids import UNKNOWN_HARNESS, Grid, Key
 from assaymark.analysis.stack.variation import complete_part, influence, ranges
 from assaymark.errors import InputError, choices
 from assaymark.receipt.pairing_types import Basis, GridCell, Pairing
+from assaymark.receipt.phrases import ATTACK_SUCCEEDED
 from assaymark.text import clipped, quoted
 
 _ALWAYS = [
@@ -61,7 +62,9 @@ def pairings(
 
 def _pairing(grid: Grid, keys: list[Key], baseline: tuple[str, str] | None) -> Pairing:
     harnesses = {harness for _, harness in keys}
-    cells = _with_efficiency([c for c in grid.cells.values() if c.harness in harnesses], grid.sign)
+    cells = [cell for cell in grid.cells.values() if cell.harness in harnesses]
+    if grid.measure.name != ATTACK_SUCCEEDED:  # There, doing nothing is safest and cheapest.
+        cells = _with_efficiency(cells, grid.sign)
     bare = Pairing(grid.measure.name, grid.condition, grid.basis, cells)
     bare = replace(bare, needs_rows=_NEEDS_ROWS[grid.basis])
     if len(keys) > MAX_SYSTEMS:
