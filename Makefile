@@ -1,5 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+comma := ,
+# uv installs several times faster. pip takes over where it cannot, as behind a mirror in pip.conf.
+install = $(BIN)/uv pip install --quiet --python $(BIN)/python --editable "$(1)" \
+	|| $(BIN)/python -m pip install --quiet --editable "$(1)"
+
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-local-model test-real-agents lint format schema
 
@@ -30,16 +36,17 @@ schema: .venv/core
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+	-$(BIN)/python -m pip install --quiet uv
 
 .venv/core: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(call install,.)
 	touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(call install,.[dev])
 	touch $@ .venv/core
 
 .venv/examples: .venv/dev
-	$(BIN)/python -m pip install --quiet --editable ".[dev,examples]"
+	$(call install,.[dev$(comma)examples])
 	npm install --silent --no-audit --no-fund --prefix .venv/npm opencode-ai@1.19.5
 	touch $@

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from builders import dojo_run, scores, sound, write_csv
+from providers import LIBRARY
 
 import assaymark
 from assaymark import InputError
@@ -153,7 +154,10 @@ def test_a_bad_claim_file_names_the_line(check, text, message):
 def test_the_manuals_claims_gate_and_verify_without_their_file(cli):
     manual = (Path(__file__).parents[2] / "docs" / "claims.md").read_text()
     text = re.search(r"```yaml\n(.*?)```", manual, re.S)[1]
-    cli("demo", "--out", ".")
+    harnesses = [{"name": "plain-loop"}, {"name": "allow-list", "tools": "needed"}]
+    model = {"name": "sim-large", "api": "simulated", "skill": 0.85, "susceptibility": 0.5}
+    plan = {"models": [model], "harnesses": harnesses, "environments": [LIBRARY], "scenarios": 50}
+    assaymark.run(plan, ".")
     for limit, status in (("0.2", 0), ("0.05", 1)):
         Path("c.yaml").write_text(text.replace("0.2", limit), encoding="utf-16", newline="\r\n")
         outcome = cli("audit", "trials.parquet", "--claim", "c.yaml", "--json", "r.json")

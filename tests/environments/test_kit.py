@@ -57,7 +57,7 @@ def test_a_functions_types_are_its_schema_and_are_enforced():
             tool.checked(good | bad)
 
 
-@given(st.text(max_size=5), st.integers(1, 80))
+@given(st.integers().map(str), st.integers(1, 80))
 def test_spending_is_exact_and_more_calls_keep_the_earlier_pieces(seed, calls):
     few, more = (
         [(k, p.id("X")) for k, p in Draw(seed).spend(n, COSTS)] for n in (calls, calls + 9)

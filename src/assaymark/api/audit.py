@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from msgspec.structs import replace
 
 from assaymark.api.pipeline import make_receipt
-from assaymark.api.published import read_leaderboard
 from assaymark.api.requests import Card, Map, Names, Where, request
 from assaymark.errors import InputError
 from assaymark.receipt.codes import CARD
@@ -81,6 +80,8 @@ def audit(
 
         flawed = read_task_list(os.fspath(flawed))
     if leaderboard is not None:
+        from assaymark.api.published import read_leaderboard
+
         board = read_leaderboard(os.fspath(leaderboard), leaderboard_column)
         asked = replace(asked, leaderboard=board)
     elif leaderboard_column is not None:

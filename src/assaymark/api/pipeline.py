@@ -7,7 +7,6 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
-from assaymark.api.published import names_aggregate_roles, read_published
 from assaymark.errors import InputError
 from assaymark.readers.frames import is_records
 from assaymark.readers.inputs import InputReport, Progress, read_inputs
@@ -49,8 +48,11 @@ def make_receipt(
         return _scope(given, request, root)
     if request.command == "compare":
         return _trials(given, request, progress, root)
-    if names_aggregate_roles(request):
-        return _published(given, request, root, None)
+    if request.map:
+        from assaymark.api.published import names_aggregate_roles
+
+        if names_aggregate_roles(request):
+            return _published(given, request, root, None)
     try:
         return _trials(given, request, progress, root)
     except NoTrialsError as error:
@@ -62,6 +64,7 @@ def _published(
     given: list[object], request: Request, root: str, refusal: NoTrialsError | None
 ) -> Receipt:
     from assaymark.analysis.stack.from_tables import table_receipt
+    from assaymark.api.published import read_published
 
     tables, reports = read_published(given, request, root, refusal)
     return table_receipt(tables, list(map(_input, reports)), request)
