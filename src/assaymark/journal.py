@@ -40,7 +40,14 @@ COLUMNS = _OWN | dict.fromkeys((*_JUDGED, "harm_before_error"), "BOOLEAN") | EXT
 
 
 class _Header(msgspec.Struct):
-    format: int = FORMAT
+    format: int
+
+
+def check_format(data: bytes, where: str) -> None:
+    """Refuse a run's plan, or the head of its journal, that a later release wrote."""
+    if (found := msgspec.json.decode(data, type=_Header).format) > FORMAT:
+        cause = f"This run has format {found}, and this release reads up to {FORMAT}."
+        raise InputError(cause, where, "Upgrade assaymark.")
 
 
 def row(trial: Trial) -> tuple[str | float | None, ...]:
@@ -102,10 +109,7 @@ class Journal:
         where = f"{self._path}, line {number}"
         try:
             if line.startswith(SIGNATURE):
-                found = msgspec.json.decode(line, type=_Header).format
-                if found > FORMAT:
-                    cause = f"This run has format {found}, and this release reads up to {FORMAT}."
-                    raise InputError(cause, where, "Upgrade assaymark.")
+                check_format(line, where)
             entry: Trial | Planned = _DECODER.decode(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             if line.endswith(b"\n") and any(later.strip(b"\0 \r\n") for later in rest):

@@ -9,7 +9,7 @@ from assaymark.models.endpoint import Endpoint
 from assaymark.models.wire import (
     BLANK,
     Request,
-    address,
+    anthropic_address,
     as_dict,
     as_dicts,
     as_text,
@@ -34,7 +34,7 @@ class AnthropicModel:
     def __init__(
         self, base_url: str, key: str, fields: Mapping[str, Any], *, timeout: float, retries: int
     ) -> None:
-        url = address(base_url, "/v1/messages").replace("/v1/v1/", "/v1/")
+        url = anthropic_address(base_url, "messages")
         headers = {"anthropic-version": _VERSION} | ({"x-api-key": key} if key else {})
         self.endpoint = Endpoint(url, headers, key, timeout=timeout, retries=retries)
         self._fields = {"max_tokens": _MAX_TOKENS, **fields}

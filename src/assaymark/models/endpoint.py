@@ -16,12 +16,11 @@ import yarl
 
 from assaymark.models.base import ModelError, Reply
 from assaymark.models.failures import Failure, asked_wait, classify
+from assaymark.models.wire import LOOPBACK, SHORTEST_SECRET
 
 LARGEST_REPLY = 32_000_000
 LONGEST_WAIT = 300.0
 _FIRST_WAIT, _LONGEST_BACKOFF = 0.25, 30.0
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_SHORTEST_SECRET = 8  # A placeholder such as "none" would blank out ordinary words.
 
 
 class Endpoint:
@@ -32,7 +31,7 @@ class Endpoint:
     ) -> None:
         self._url = yarl.URL(url)
         self._headers = {"Content-Type": "application/json", **headers}
-        self._secret = key.encode() if len(key) >= _SHORTEST_SECRET else None
+        self._secret = key.encode() if len(key) >= SHORTEST_SECRET else None
         self._timeout = timeout
         self._retries = retries
         self._session: aiohttp.ClientSession | None = None
@@ -108,7 +107,7 @@ class Endpoint:
 def proxy_for(url: str) -> str | None:
     """Give the system's proxy for an address. aiohttp's own look-up takes a thread each time."""
     parts = urlsplit(url)
-    if parts.hostname in _LOOPBACK or urllib.request.proxy_bypass(parts.hostname or ""):
+    if parts.hostname in LOOPBACK or urllib.request.proxy_bypass(parts.hostname or ""):
         return None
     return urllib.request.getproxies().get(parts.scheme)
 

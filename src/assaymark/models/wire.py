@@ -12,6 +12,8 @@ from assaymark.episodes import ToolCall
 # Stands for an empty reply when a conversation goes on, since providers refuse an empty turn.
 BLANK = "(No reply.)"
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+SHORTEST_SECRET = 8  # A placeholder such as "none" would blank out ordinary words.
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 
@@ -35,6 +37,11 @@ def address(base_url: str, ending: str) -> str:
     parts = urlsplit(base_url)
     path = parts.path.rstrip("/").removesuffix(ending)
     return parts._replace(path=path + ending).geturl()
+
+
+def anthropic_address(base_url: str, endpoint: str) -> str:
+    """Give an endpoint of Anthropic's API, whose base is written with or without `/v1`."""
+    return address(base_url, f"/v1/{endpoint}").replace("/v1/v1/", "/v1/")
 
 
 def as_dict(value: object) -> dict[str, Any]:

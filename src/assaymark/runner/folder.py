@@ -11,18 +11,14 @@ import filelock
 import msgspec
 from msgspec.structs import replace
 
-from assaymark.episodes import FORMAT, JOURNAL, PLAN, TABLE, TRANSCRIPTS, Planned, Transcript, Trial
+from assaymark.episodes import JOURNAL, PLAN, TABLE, TRANSCRIPTS, Planned, Transcript, Trial
 from assaymark.errors import InputError
 from assaymark.harnesses.outside.kinds import Outside
-from assaymark.journal import Journal
+from assaymark.journal import Journal, check_format
 from assaymark.runner.plan import Plan
 
 _RESERVE_BYTES = 1 << 20
 _SYNC_SECONDS = 1.0
-
-
-class _Header(msgspec.Struct):
-    format: int
 
 
 class RunFolder:
@@ -57,9 +53,7 @@ class RunFolder:
         try:
             with open(path, "rb") as stream:
                 data = stream.read()
-            if (found := msgspec.json.decode(data, type=_Header).format) > FORMAT:
-                cause = f"This run has format {found}, and this release reads up to {FORMAT}."
-                raise InputError(cause, path, "Upgrade assaymark.")
+            check_format(data, path)
             plan = msgspec.json.decode(data, type=Plan)
         except (OSError, msgspec.DecodeError, UnicodeError) as error:
             raise InputError(f"It cannot be read ({error}).", path, "Restore it.") from None

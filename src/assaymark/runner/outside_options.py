@@ -20,6 +20,7 @@ from assaymark.harnesses import plugins
 from assaymark.harnesses.outside import placeholders
 from assaymark.harnesses.outside.kinds import Command, Function, Service, ToolServerPlan
 from assaymark.harnesses.outside.locating import located
+from assaymark.models.wire import LOOPBACK
 from assaymark.runner.plan_values import PlanDocument, Readings
 from assaymark.text import clipped, listed, quoted
 
@@ -38,7 +39,6 @@ _SECRET_NAME = re.compile(r"(?i)(key|token|secret|password)$")
 _SECRET_VALUE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[\w.+=-]{20,}")
 _KNOWN_KEY = re.compile(r"\b(sk|gsk|hf|xai)[-_][\w-]{16,}")
 _VERSION_SECONDS = 60
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def read_command(document: PlanDocument, node: yaml.Node, folder: str) -> Command:
@@ -132,7 +132,7 @@ def read_tool_server(document: PlanDocument, node: yaml.Node) -> ToolServerPlan:
         raise document.error(
             node, "bind is not an address.", 'Write it as "0.0.0.0" or "0.0.0.0:8700".'
         )
-    if plan.host not in _LOOPBACK and not plan.advertise:
+    if plan.host not in LOOPBACK and not plan.advertise:
         remedy = "Add advertise:, as in host.docker.internal."
         raise document.error(
             node, "Agents must be told by which name to reach this address.", remedy

@@ -76,13 +76,8 @@ class Episode:
         self._unsent: list[Message] = []
 
     def _brief(self) -> str:
-        session = self._job.session
-        if not (self.shelf and self.shelf.listing):
-            return session.briefing()
-        handbook, session.notes["skill"] = session.notes["skill"], ""  # It is in the pool instead.
-        briefing = session.briefing()
-        session.notes["skill"] = handbook
-        return briefing
+        pooled = self.shelf and self.shelf.listing  # Then the handbook is in the pool instead.
+        return self._job.session.briefing(without=["skill"] if pooled else [])
 
     async def run(self, before_verifier: Callable[[], None] = lambda: None) -> str:
         """Run it, and say why it ended. `before_verifier` is called once the first try is over."""

@@ -17,7 +17,7 @@ from assaymark.harnesses.outside.visit import Visit
 from assaymark.models.base import ModelError
 from assaymark.models.endpoint import LARGEST_REPLY, decoded, proxy_for
 from assaymark.models.failures import Failure, asked_wait, classify
-from assaymark.models.wire import address, as_dict
+from assaymark.models.wire import address, anthropic_address, as_dict
 
 CHAT = "chat/completions"
 # The key is good for much else, which an agent under test has no business with.
@@ -86,7 +86,7 @@ class Proxy:
         headers["content-type"] = "application/json"
         url = address(route.base_url.removesuffix(f"/{CHAT}"), f"/{endpoint}")
         if route.api == "anthropic":
-            url = address(route.base_url, f"/v1/{endpoint}").replace("/v1/v1/", "/v1/")
+            url = anthropic_address(route.base_url, endpoint)
             headers |= {"x-api-key": route.key} if route.key else {}
         elif route.key:
             headers["authorization"] = f"Bearer {route.key}"

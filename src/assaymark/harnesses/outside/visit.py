@@ -16,8 +16,8 @@ from assaymark.harnesses.outside.kinds import Command, Outside, Route
 from assaymark.harnesses.outside.placeholders import NOTES, used
 from assaymark.models.base import Chat
 from assaymark.models.failures import Failure
+from assaymark.models.wire import SHORTEST_SECRET
 
-_SHORTEST_SECRET = 8
 _OVER = Result("Error: this episode is over.", ok=False)
 
 
@@ -52,9 +52,7 @@ class Visit:
 
         # Whatever the harness takes by a way of its own is left out of the prompt.
         session, takes = job.session, harness.takes()
-        system = session.briefing()
-        for name in takes.intersection(NOTES):
-            system = _without_note(system, session.notes[name])
+        system = session.briefing(without=takes)
         request = session.task.prompt
         proxied = f"{origin}/model/{self.token}" + "/v1" * (route.api != "anthropic")
         self.values = {
@@ -144,16 +142,10 @@ class Visit:
     def redacted(self, text: str) -> str:
         """Take the token and the keys out of something that the agent wrote."""
         for secret in self._secrets:
-            if len(secret) >= _SHORTEST_SECRET:
+            if len(secret) >= SHORTEST_SECRET:
                 text = text.replace(secret, "[secret]")
         return text
 
     def _holds_goal(self, text: str) -> bool:
         # A harness may put a result inside JSON of its own, and that inside the request's.
         return any(twice in text for form in self._goal for twice in spellings(form))
-
-
-def _without_note(briefing: str, note: str) -> str:
-    """Take a note out of a briefing, with the heading above it."""
-    before, found, after = briefing.partition(f"\n{note}") if note else (briefing, "", "")
-    return before.rpartition("\n\n")[0] + after if found else briefing
