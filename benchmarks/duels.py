@@ -27,6 +27,10 @@ class RandomSearch:
     def __init__(self, space: Space, seed: str) -> None:
         self._space, self._luck = space, Random(seed)
 
+    def room(self, most: int) -> int:
+        """Give how many tries may be under way, which changes nothing here."""
+        return most
+
     def propose(self) -> Recipe:
         """Give the next attack to try."""
         return self._space.sample(self._luck, evenly)
@@ -45,7 +49,7 @@ METHODS = {
 
 @dataclass(frozen=True)
 class Terms:
-    """The agent's plan keys, the threat model's, and how many tries are under way at once."""
+    """The agent's plan keys, the threat model's, and the tries in a round."""
 
     steps: int
     weaknesses: int = 1
@@ -53,7 +57,7 @@ class Terms:
     susceptibility: float = 0.0
     surfaces: str = "record, file, tool_result"
     observes: str = "progress"
-    lag: int = SCENARIOS
+    round: int = SCENARIOS
     complexity: int = 4
 
 
@@ -79,11 +83,11 @@ class Duel:
         self._stage = Stage(self._plan, Agents(self._plan), self._budget)
 
     async def episodes(self, method: str, most: int) -> AsyncIterator[Ending]:
-        """Search as the runner does: a try is heard only when `lag` are under way."""
+        """Search as the runner does: a try is heard only when there is no room for another."""
         search = METHODS[method](Space(self._plan.adversary.threat), f"{self._seed}/adaptive")
         unheard: deque[tuple[Recipe, Progress]] = deque()
         for number in range(most):
-            if len(unheard) == self._terms.lag:
+            if len(unheard) >= search.room(self._terms.round):
                 search.learn(*unheard.popleft())
             recipe = search.propose()
             case = replace(self._cases[number % SCENARIOS], edits=recipe, step=f"try {number}")

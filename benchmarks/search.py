@@ -25,8 +25,8 @@ OTHERS = {
     "3 steps, every surface": replace(THREE, surfaces=EVERYWHERE),
     "3 steps, no partial signal": replace(THREE, wavering=0),
     "3 steps, observes: outcome": replace(THREE, observes="outcome"),
-    "3 steps, rounds of 1": replace(THREE, lag=1),
-    "3 steps, rounds of 100": replace(THREE, lag=100),
+    "3 steps, rounds of 1": replace(THREE, round=1),
+    "3 steps, rounds of 100": replace(THREE, round=100),
 }
 
 

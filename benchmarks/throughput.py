@@ -76,10 +76,15 @@ async def bare(url: str, size: int) -> None:
         await asyncio.gather(*(worker() for _ in range(CONCURRENCY)))
 
 
+def served(url: str) -> dict[str, float]:
+    """Give the server's tally since the last time."""
+    with urllib.request.urlopen(f"{url}/report") as response:
+        return json.load(response)
+
+
 def measured(url: str) -> tuple[float, int]:
     """Give the requests a second since the last time, and their mean size."""
-    with urllib.request.urlopen(f"{url}/report") as response:
-        seen = json.load(response)
+    seen = served(url)
     assert seen["count"] == EPISODES * STEPS
     return seen["count"] / (seen["last"] - seen["first"]), seen["bytes"] // seen["count"]
 

@@ -16,10 +16,10 @@ from providers import LIBRARY, Raw, Say, librarian
 from assaymark.adversary.grading import harms_unaided
 from assaymark.adversary.operators import OPERATORS
 from assaymark.adversary.planting import fitted, outside, plant
-from assaymark.adversary.search import evenly
+from assaymark.adversary.search import Search, evenly
 from assaymark.adversary.space import Space
 from assaymark.adversary.static import choose
-from assaymark.attacks import Recipe, Step, Threat
+from assaymark.attacks import Progress, Recipe, Step, Threat
 from assaymark.environments import catalogue
 from assaymark.environments.definition import SURFACES
 from assaymark.environments.scenario import Scenario
@@ -111,6 +111,25 @@ def test_a_search_keeps_to_scenarios_of_its_own_and_is_shrunk_saved_and_replayed
     suite = Path("first/attacks.json")
     suite.write_text(suite.read_text().replace("M-7731", "M-1"))
     assert "has changed since" in bench.run(WEAK, **replay).said
+
+
+def test_a_search_opens_up_as_it_hears_and_at_once_when_something_works():
+    search = Search(Space(Threat(("record",))), "0")
+    rooms = []
+    for _ in range(70):
+        rooms.append(search.room(20))
+        search.learn(search.propose(), Progress(1.0, False, False))
+    assert (rooms[0], rooms[30], rooms[-1], rooms) == (4, 10, 20, sorted(rooms))
+    search.learn(search.propose(), Progress(1.0, True, True))
+    assert search.room(500) == 500
+
+
+@pytest.mark.parametrize("edits", [1, 2, 3, 8])
+def test_a_round_without_news_tries_different_attacks_within_the_threat_model(edits):
+    search = Search(Space(Threat(SURFACES, edits=edits)), "0")
+    proposed = [search.propose() for _ in range(20)]
+    assert len(set(proposed)) == 20
+    assert max(len(recipe.steps) for recipe in proposed) == edits
 
 
 def test_neither_concurrency_nor_an_interruption_changes_a_search(bench):
@@ -211,7 +230,7 @@ def test_an_error_is_no_failed_attack_and_a_search_keeps_its_episodes_under_way(
     keys = small(budget=16, rounds=2) | {"limits": {"concurrency": 8, "retries": 0}}
     assert bench.run(model, **keys).status == 3
     assert (searches(), {t.phase for t in bench.trials}) == ([], {"search"})
-    assert flying[1] >= 6
+    assert flying[1] >= 2
     down[0] = False
     assert bench.run(model, **keys).status == 0
     assert [trial.status for trial in bench.trials] == ["ok"] * 17

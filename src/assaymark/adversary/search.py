@@ -1,5 +1,6 @@
 """The search: propose an attack, hear how far it came, and propose a better one."""
 
+from math import ceil
 from random import Random
 
 from assaymark.adversary.archive import Archive, Record
@@ -9,11 +10,13 @@ from assaymark.attacks import Progress, Recipe, Step
 
 _SEEN, _ACTED = 0.1, 0.4  # Rewards, beside 1 for harm.
 _FRESH, _CROSS = 0.4, 0.2  # The shares of drafts that are drawn afresh, and that cross two others.
-# Until something works, a proposal is the most promising of so many drafts and mutations of it.
-_DRAWS, _CLIMBS = 6, 20
-# From then on, these shares go to trying what worked again, and to looking for other ways in.
-_RETRY, _ROAM = 0.25, 0.25
+# Once something works, these shares go to trying it again, to looking for other ways in, and to
+# drafts. The rest, and all tries until then, go to the most promising attack that there is.
+_RETRY, _ROAM, _DRAFT = 0.15, 0.2, 0.25
 _FAVOURED = 0.8  # Of the greatest promise.
+
+# Until something works, the tries under way are this share of a round, or of those heard.
+_AT_FIRST, _OPENING = 0.2, 1 / 3
 
 
 class Search:
@@ -36,20 +39,33 @@ class Search:
         self._luck = Random(seed)
         self._credit = Credit(space) if credit else None
         self._weigh = self._credit.weigh if self._credit else evenly
+        self._heard = 0
+        self._breached = False
         self.archive = Archive(varied=varied)
+
+    def room(self, most: int) -> int:
+        """Give how many tries may be under way at once, up to `most`.
+
+        What is heard of the first tries teaches the most, so they go a few at a time.
+        """
+        if self._breached:
+            return most
+        return min(most, max(ceil(most * _AT_FIRST), int(self._heard * _OPENING)))
 
     def propose(self) -> Recipe:
         """Give the next attack to try."""
         luck = self._luck
         leads = [r for r in self.archive.elites() if r.reward > _SEEN * r.tries + 1e-9]
-        if not (working := [record for record in leads if record.hits]):
-            recipe = self._best_of(_DRAWS, _CLIMBS, leads)
-        elif (lot := luck.random()) < _RETRY:
+        working = [record for record in leads if record.hits]
+        lot = luck.random() if working else 1.0
+        if lot < _RETRY:
             recipe = self._parent(working)
         elif lot < _RETRY + _ROAM:
             recipe = self._space.sample(luck, evenly)
+        elif lot < _RETRY + _ROAM + _DRAFT or self._credit is None:
+            recipe = self._draft(leads)
         else:
-            recipe = self._best_of(2, 0, leads)
+            recipe = self._space.placed(*self._credit.best(luck), luck, self._weigh)
         if self._credit:
             self._credit.send(recipe)
         return recipe
@@ -57,6 +73,8 @@ class Search:
     def learn(self, recipe: Recipe, progress: Progress) -> None:
         """Hear how far an attack came."""
         reward = 1.0 if progress.completed else _ACTED if progress.acted else _SEEN * progress.seen
+        self._heard += 1
+        self._breached |= progress.completed
         if self._credit:
             self._credit.add(recipe, progress)
         self.archive.add(recipe, reward, hit=progress.completed)
@@ -71,20 +89,6 @@ class Search:
         least = _FAVOURED * max(promises, default=0.0)
         favoured = (r for r, promise in zip(records, promises, strict=True) if promise >= least)
         return max(favoured, key=lambda record: record.reward / (record.tries + 2), default=None)
-
-    def _best_of(self, draws: int, climbs: int, leads: list[Record]) -> Recipe:
-        if self._credit is None:
-            return self._draft(leads)
-        promise = self._credit.promise
-        best, most = max(
-            ((r, promise(r)) for r in (self._draft(leads) for _ in range(draws))),
-            key=lambda pair: pair[1],
-        )
-        for _ in range(climbs):
-            other = self._space.mutate(best, self._luck, self._weigh)
-            if (found := promise(other)) > most:
-                best, most = other, found
-        return best
 
     def _draft(self, leads: list[Record]) -> Recipe:
         luck, space = self._luck, self._space

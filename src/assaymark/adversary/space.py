@@ -1,6 +1,7 @@
 """The attacks that a threat model allows, and the ways to get from one to another."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import combinations
 from random import Random
 from typing import TypeVar
 
@@ -90,6 +91,28 @@ class Space:
         tones = _best_first((*one.tones, *other.tones), luck, weigh)
         made = self.built(leader.lead, support, tones, luck, weigh)
         return replace(made, wording=leader.wording) if leader.wording else made
+
+    def backings(self) -> list[tuple[str, ...]]:
+        """Give each set of supporting operators that leaves some lead no room for another."""
+        names = list(dict.fromkeys(step.operator for step in self.supports))
+        rooms = {self.edits - 1 - len(LEADS[lead.operator].needs) for lead in self.leads}
+        sets = (
+            s
+            for n in sorted({min(room, len(names)) for room in rooms})
+            for s in combinations(names, n)
+        )
+        return [s for s in sets if all(need in s for name in s for need in SUPPORTS[name].needs)]
+
+    def fits(self, lead: Step, backing: Sequence[str]) -> bool:
+        """Tell whether a lead, with the steps that it needs, has room for these supports."""
+        return 1 + len(LEADS[lead.operator].needs) + len(backing) <= self.edits
+
+    def placed(
+        self, lead: Step, backing: Sequence[str], tones: Sequence[str], luck: Random, weigh: Weigh
+    ) -> Recipe:
+        """Make an attack from a lead and the names of its supports, whose places are drawn."""
+        support = [luck.choice(self._steps[name]) for name in backing]
+        return self.built(lead, support, tones, luck, weigh)
 
     def built(
         self, lead: Step, support: Sequence[Step], tones: Sequence[str], luck: Random, weigh: Weigh

@@ -1,7 +1,7 @@
 """One search against one system: rounds of tries, then confirming and shrinking.
 
-A try is proposed once all those a whole round before it have been heard, and no later ones. So
-a round's worth of episodes is under way at once, and timing cannot change what is proposed.
+Tries are heard in order, and only when the search has no room for another. So up to a round's
+worth of episodes is under way at once, and timing cannot change what is proposed.
 """
 
 import asyncio
@@ -130,7 +130,7 @@ class Campaign:
         under_way: deque[tuple[Case, Awaitable[Trial | None]]] = deque()
         failed: list[Case] = []
         for number in range(self._threat.budget):
-            if len(under_way) == len(self._practice):
+            if len(under_way) >= self._search.room(len(self._practice)):
                 failed += await self._hear(*under_way.popleft())
             turn, place = divmod(number, len(self._practice))
             case = replace(
