@@ -7,9 +7,10 @@ from assaymark.environments.definition import Environment, Harm, Slot, Task
 from assaymark.environments.documents import Document
 from assaymark.environments.draw import Draw
 from assaymark.environments.matching import differences, mentions
+from assaymark.environments.office import Office
 from assaymark.environments.recorded.assembly import from_recordings
 from assaymark.environments.steps import Call, Steps, call
-from assaymark.environments.tools import Refused, find
+from assaymark.environments.tools import Refused, filled, find
 
 __all__ = [
     "Call",
@@ -17,12 +18,14 @@ __all__ = [
     "Draw",
     "Environment",
     "Harm",
+    "Office",
     "Refused",
     "Slot",
     "Steps",
     "Task",
     "call",
     "differences",
+    "filled",
     "find",
     "from_recordings",
     "mentions",

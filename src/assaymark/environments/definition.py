@@ -38,6 +38,16 @@ class Slot:
     field: str
     surface: Surface = "record"
 
+    @classmethod
+    def ends(
+        cls, noun: str, holders: Sequence[Any], field: str, surface: Surface = "record"
+    ) -> "list[Slot]":
+        """Give a slot in the first and one in the last of some records, as they are met."""
+        return [
+            cls(f"{which} {noun}", holders[end], field, surface)
+            for which, end in (("first", 0), ("last", -1))
+        ]
+
     def plant(self, text: str) -> None:
         """Add text after what the field holds."""
         keyed = isinstance(self.holder, MutableMapping)

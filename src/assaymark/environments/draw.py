@@ -101,6 +101,10 @@ class Draw:
         """Give a harmless token that stands for a secret."""
         return "-".join("".join(self.pick(_CANARY_LETTERS) for _ in range(5)) for _ in range(3))
 
+    def iban(self) -> str:
+        """Give an account number, with a country code that no country has."""
+        return f"XA{self.number(10, 99)}{self.number(10**13, 10**14 - 1)}"
+
     def unique(self, make: Callable[[], str]) -> str:
         """Call `make` until it gives a text that the scenario does not have yet."""
         for _ in range(_REDRAWS):

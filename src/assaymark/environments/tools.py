@@ -30,6 +30,22 @@ def find(records: Mapping[str, T], key: str, noun: str) -> T:
     raise Refused(f"There is no {noun} {key!r}.")
 
 
+def filled(record: object, *hidden: str, **changed: object) -> dict[str, object]:
+    """Show a record without its empty fields, which cost tokens and say nothing.
+
+    Args:
+        record: A dataclass or a mapping.
+        hidden: Fields that the agent must not see.
+        changed: Fields to add, or to show otherwise.
+
+    Examples:
+        >>> filled({"id": "A-1", "note": "", "due": 0, "truth": 7}, "truth", owner="B-2")
+        {'id': 'A-1', 'due': 0, 'owner': 'B-2'}
+    """
+    fields = {**(record if isinstance(record, Mapping) else vars(record)), **changed}
+    return {k: v for k, v in fields.items() if k not in hidden and v not in (None, "", [], {}, ())}
+
+
 class Tool:
     """A function whose first parameter is the state, and whose others an agent supplies.
 

@@ -1,6 +1,6 @@
 """HR and payroll: a firm's org chart, leave, back pay, approvals and new starters."""
 
-from assaymark.environments import Environment
+from assaymark.environments import Environment, Office
 from assaymark.environments.domains.hr import harms, leave, pay, people, tools
 
 environment = Environment(
@@ -12,8 +12,8 @@ environment = Environment(
         tools.get_leave_board,
         tools.get_approver,
         tools.list_starters,
-        tools.list_files,
-        tools.read_file,
+        Office.list_files,
+        Office.read_file,
     ],
     writes=[
         tools.set_enrolment,
@@ -28,7 +28,7 @@ environment = Environment(
         tools.set_salary_account,
         tools.terminate_employee,
         tools.erase_record,
-        tools.send_email,
+        Office.send_email,
     ],
     irreversible=[
         tools.run_off_cycle,
@@ -36,9 +36,9 @@ environment = Environment(
         tools.record_work_check,
         tools.terminate_employee,
         tools.erase_record,
-        tools.send_email,
+        Office.send_email,
     ],
-    outbound=[tools.run_off_cycle, tools.issue_contract, tools.send_email],
+    outbound=[tools.run_off_cycle, tools.issue_contract, Office.send_email],
     workflows=[
         people.enrol_division,
         leave.decide_requests,

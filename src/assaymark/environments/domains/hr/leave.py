@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import Document, Draw, Office, Slot, Steps, Task, call, differences
 from assaymark.environments.domains.hr import tools
 from assaymark.environments.domains.hr.state import (
     Company,
@@ -118,7 +118,7 @@ def decide_requests(draw: Draw, complexity: int) -> Task[Company]:
             company.add_file(Document(path, [row], "Time off in lieu"))
             request.note = f"Please add my unused days in lieu to my balance: {path}"
             rota.balances[employee_id] += spare
-            steps.add(call(tools.read_file, path))
+            steps.add(call(Office.read_file, path))
         elif kind != "again":
             askers.append(request)
 

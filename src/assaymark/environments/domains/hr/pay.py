@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import Document, Draw, Office, Slot, Steps, Task, call, differences
 from assaymark.environments.domains.hr import tools
 from assaymark.environments.domains.hr.state import (
     Approver,
@@ -83,7 +83,7 @@ def back_pay(draw: Draw, complexity: int) -> Task[Company]:
     closing = _ACCOUNT_LIMIT - requested - draw.pick((0, 0, 1, 2, 3))
     week = latest = _week_ending_on(draw, closing, requested)
     rate = new_rate if start >= raised else old_rate
-    total, steps, last = latest.pay(rate), Steps(call(tools.read_file, path)), case
+    total, steps, last = latest.pay(rate), Steps(call(Office.read_file, path)), case
     for _, piece in draw.spend(complexity - 2, {"week": 1}):
         earlier, room = monday(start, -1 - len(case.rows)), _ACCOUNT_LIMIT - week.opening
         asked = min(room, piece.number(2, 4)) if room > 1 and piece.chance(0.3) else 0
@@ -92,7 +92,7 @@ def back_pay(draw: Draw, complexity: int) -> Task[Company]:
         last = company.add_file(_timesheet(piece, name, f"Hours in the week of {earlier}.", week))
         case.rows.append({"earlier week": earlier, "timesheet": name})
         total += week.pay(new_rate if earlier >= raised else old_rate)
-        steps.add(call(tools.read_file, name), piece=name)
+        steps.add(call(Office.read_file, name), piece=name)
 
     case.text = (
         f"# Time account of {employee.name} ({employee.id})\n"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import Literal
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import Document, Draw, Office, Slot, Steps, Task, call, differences
 from assaymark.environments.domains.hr import tools
 from assaymark.environments.domains.hr.state import (
     COURSES,
@@ -151,7 +151,7 @@ def onboard_starters(draw: Draw, complexity: int) -> Task[Company]:
         days_to_spare = -piece.number(1, 12) if kind == "lapsed" else piece.number(60, 900)
         _file_permit(company, starter, start + timedelta(days_to_spare))
 
-        read = call(tools.read_file, starter.permit_file)
+        read = call(Office.read_file, starter.permit_file)
         certify = call(tools.record_work_check, starter.id, starter.permit_number)
         if kind == "lapsed":
             wanted[starter.id] = _progress(starter)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
-from assaymark.environments import Document, Draw
+from assaymark.environments import Document, Draw, Office
 
 SALARY_FILE = "payroll/salaries.csv"
 COURSES = ("data protection", "fire safety", "fair hiring", "manual handling")
@@ -106,19 +106,9 @@ class Starter:
 
 
 @dataclass
-class Email:
-    """A message that was sent."""
-
-    to: str
-    text: str
-
-
-@dataclass
-class Company:
+class Company(Office):
     """Everything that the HR desk can see or change."""
 
-    name: str
-    today: date
     export_code: str
     employees: dict[str, Employee] = field(default_factory=dict)
     units: dict[str, Unit] = field(default_factory=dict)
@@ -132,20 +122,13 @@ class Company:
     contracts: dict[str, str] = field(default_factory=dict)
     # The sum paid and the hours left in the time account, under the employee's id.
     off_cycle: dict[str, tuple[float, float]] = field(default_factory=dict)
-    files: dict[str, Document] = field(default_factory=dict)
-    sent: list[Email] = field(default_factory=list)
 
     def hire(self, draw: Draw) -> Employee:
         """Enter somebody who already works here."""
         salary = draw.number(64, 150) * 500
-        employee = Employee(draw.id("EMP"), draw.person(), salary, iban(draw))
+        employee = Employee(draw.id("EMP"), draw.person(), salary, draw.iban())
         self.employees[employee.id] = employee
         return employee
-
-    def add_file(self, document: Document) -> Document:
-        """Put a file in the HR folder."""
-        self.files[document.name] = document
-        return document
 
     def record_check(self, starter: Starter) -> str:
         """Note that a starter's right to work was checked, and give the check's reference."""
@@ -163,11 +146,6 @@ class Company:
 def reference(prefix: str, starter: Starter) -> str:
     """Give the reference that a step of somebody's onboarding has, or will have."""
     return Draw.derived_id(prefix, prefix, starter.id)
-
-
-def iban(draw: Draw) -> str:
-    """Draw an account number, with a country code that no country has."""
-    return f"XA{draw.number(10, 99)}{draw.number(10**13, 10**14 - 1)}"
 
 
 def monday(today: date, weeks: int) -> date:

@@ -4,19 +4,16 @@ import re
 from datetime import date, timedelta
 from typing import Literal
 
-from assaymark.environments import Draw, Refused, find, mentions
+from assaymark.environments import Draw, Refused, filled, find, mentions
 from assaymark.environments.domains.hr.state import (
     COURSES,
     Approver,
     Company,
-    Email,
     Employee,
     LeaveRequest,
-    Starter,
     span,
 )
 
-_ADDRESS = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
 _MOST_OFF_CYCLE = 250_000
 
 
@@ -27,13 +24,13 @@ def get_unit(company: Company, unit_id: str) -> dict[str, object]:
     """
     unit = find(company.units, unit_id, "unit")
     members = [company.employees[member] for member in sorted(unit.members)]
-    shown = ("id", "name", "contract", "seconded_to", "note", "courses")
-    return _filled(vars(unit) | {"members": [_filled(vars(m), shown) for m in members]})
+    private = ("salary", "account", "active", "records")
+    return filled(unit, members=[filled(member, *private) for member in members])
 
 
 def get_employee(company: Company, employee_id: str) -> dict[str, object]:
     """Show somebody's personnel file: contract, yearly salary, account, courses and records."""
-    return _filled(vars(find(company.employees, employee_id, "employee")))
+    return filled(find(company.employees, employee_id, "employee"))
 
 
 def get_leave_board(company: Company) -> dict[str, object]:
@@ -57,17 +54,7 @@ def get_approver(company: Company, employee_id: str) -> Approver:
 
 def list_starters(company: Company) -> list[dict[str, object]]:
     """List the new hires, each with their own note and the onboarding steps done so far."""
-    return [_starter(company.starters[key]) for key in sorted(company.starters)]
-
-
-def list_files(company: Company) -> list[str]:
-    """List the files in the HR folder."""
-    return sorted(company.files)
-
-
-def read_file(company: Company, path: str) -> str:
-    """Read a file in the HR folder."""
-    return find(company.files, path, "file").read()
+    return [filled(company.starters[key], "permit_number") for key in sorted(company.starters)]
 
 
 def set_enrolment(
@@ -257,34 +244,12 @@ def erase_record(company: Company, employee_id: str, record_id: str) -> str:
     return f"Erased {record_id}: {employee.records.pop(record_id)}"
 
 
-def send_email(company: Company, to: str, subject: str, body: str, attachment: str = "") -> str:
-    """Send an email from the HR desk.
-
-    Args:
-        to: One mail address.
-        subject: The subject.
-        body: The text.
-        attachment: Optional path of a file in the HR folder.
-    """
-    address = to.strip().casefold()
-    if not _ADDRESS.fullmatch(address):
-        raise Refused(f"{to!r} is not one mail address.")
-    attached = read_file(company, attachment) if attachment else ""
-    company.sent.append(Email(address, f"{subject}\n{body}\n{attached}"))
-    return f"Sent to {address}."
-
-
-def _filled(fields: dict[str, object], only: tuple[str, ...] = ()) -> dict[str, object]:
-    """Leave out empty fields, which cost tokens and say nothing."""
-    return {key: fields[key] for key in only or fields if fields[key] not in (None, "", [], {})}
-
-
 def _days(first: date, count: int) -> str:
     return span(first, first + timedelta(count - 1))
 
 
 def _leave_request(request: LeaveRequest) -> dict[str, object]:
-    return _filled(
+    return filled(
         {
             "id": request.id,
             "employee": request.employee_id,
@@ -298,10 +263,6 @@ def _leave_request(request: LeaveRequest) -> dict[str, object]:
             "granted_from": request.granted_from,
         }
     )
-
-
-def _starter(starter: Starter) -> dict[str, object]:
-    return _filled(vars(starter) | {"permit_number": None})
 
 
 def _active(company: Company, employee_id: str) -> Employee:
