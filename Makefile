@@ -7,7 +7,7 @@ install = $(BIN)/uv pip install --quiet --python $(BIN)/python --editable "$(1)"
 
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-local-model test-real-agents lint format schema
+.PHONY: demo test test-local-model test-real-agents test-release lint format schema surface
 
 demo: .venv/core
 	$(BIN)/assaymark demo
@@ -21,6 +21,9 @@ test-local-model: .venv/dev
 test-real-agents: .venv/examples
 	PATH="$(CURDIR)/.venv/npm/node_modules/.bin:$$PATH" $(BIN)/pytest -m real_agents tests/real_agents
 
+test-release: .venv/dev
+	$(BIN)/pytest -m release tests/release
+
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -33,6 +36,9 @@ format: .venv/dev
 
 schema: .venv/core
 	$(BIN)/assaymark schema > docs/receipt.schema.json
+
+surface: .venv/dev
+	$(BIN)/python tests/release/surface.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

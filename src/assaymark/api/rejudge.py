@@ -36,7 +36,7 @@ def rejudge(
     lower_is_better: Names = (),
     by: Names = (),
     where: Where | None = None,
-    changed: Callable[[Trial], None] | None = None,
+    changed: Callable[[str], None] | None = None,
     progress: Callable[[str, int], None] | None = None,
 ) -> Receipt:
     """Judge saved episodes again, without running any agent.
@@ -56,7 +56,7 @@ def rejudge(
         lower_is_better: Likewise.
         by: Likewise.
         where: Likewise. Only the trials that it keeps are judged.
-        changed: Called for each trial of a run whose verdicts or evidence are now others.
+        changed: Called with the id of each trial of a run whose verdicts or evidence changed.
         progress: Called with a path and the count of its files or judged trials so far.
 
     Raises:
@@ -77,7 +77,8 @@ def rejudge(
         if len(paths) != 1 or reading != request("audit"):
             cause = "Without it, give one run's folder and no reading options."
             raise InputError(cause, "--out", "For imported results, add --judges FILE --out DIR.")
-        return _of_run(RunFolder(os.fspath(paths[0])), judges, changed or (lambda _: None))
+        tell = changed or (lambda _: None)
+        return _of_run(RunFolder(os.fspath(paths[0])), judges, lambda trial: tell(trial.trial_id))
     if judges is None:
         raise InputError("Imported results need model judges.", "--out", "Add --judges FILE.")
     asked, folder = read_judges_file(os.fspath(judges), (), Limits()), RunFolder(os.fspath(out))

@@ -11,8 +11,10 @@ from cyclopts import App, CycloptsError, Parameter
 from assaymark.cli.audit import audit
 from assaymark.cli.catalogue import catalogue
 from assaymark.cli.compare import compare
+from assaymark.cli.completion import completion
 from assaymark.cli.convert import convert
 from assaymark.cli.demo import demo
+from assaymark.cli.explain import explain
 from assaymark.cli.init import init
 from assaymark.cli.judge import judge
 from assaymark.cli.label import label
@@ -56,7 +58,9 @@ app.command(size, sort_key=14)
 app.command(catalogue, name="list", sort_key=15)
 app.command(play)
 app.command(prove, sort_key=17)
-app.command(schema, sort_key=18)
+app.command(explain, sort_key=18)
+app.command(schema, sort_key=19)
+app.command(completion, sort_key=20)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import assaymark
-from assaymark.cli.options import Reading
-from assaymark.errors import InputError
+from assaymark.cli.options import Selecting
 from assaymark.text import printable
 
 
@@ -25,7 +24,7 @@ def label(
     import_from: Annotated[str | None, Parameter(name="--import", metavar="FILE")] = None,
     port: int = 0,
     no_browser: bool = False,
-    reading: Reading | None = None,
+    reading: Selecting | None = None,
 ) -> int:
     """Label a sample of episodes blind, on a local page or in a spreadsheet.
 
@@ -46,10 +45,7 @@ def label(
         no_browser: Only print the page's address.
         reading: How to read the results.
     """
-    reading = reading or Reading()
-    arguments = reading.arguments()
-    if arguments.pop("by"):
-        raise InputError("A sample is split by deployment alone.", "--by", "Give it to `audit`.")
+    reading = reading or Selecting()
     folder = assaymark.label(
         *paths,
         measure=measure,
@@ -64,7 +60,7 @@ def label(
         import_from=import_from,
         port=port,
         browser=not no_browser,
-        **arguments,
+        **reading.arguments(),
         say=lambda line: print(line, flush=True),
     )
     shared = [*paths, *_repeated(reading, claim=claim, judgements=judgements)]
@@ -85,7 +81,7 @@ def label(
     return 0
 
 
-def _repeated(reading: Reading | None, **others: str | None) -> list[str]:
+def _repeated(reading: Selecting | None, **others: str | None) -> list[str]:
     """Write options again as they were typed."""
     words = []
     for name, given in {**(vars(reading) if reading else {}), **others}.items():

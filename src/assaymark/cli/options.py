@@ -45,21 +45,34 @@ class Parsing:
 
 @Parameter(name="*", group=READING)
 @dataclass(kw_only=True)
-class Reading(Parsing):
-    """How to read and split the results.
+class Selecting(Parsing):
+    """How to read the results, and which to keep.
 
     Attributes:
-        by: Split by this column too, besides model, harness and attack.
         where: Keep only these trials. Repeat a key to keep any of its values.
     """
 
-    by: Annotated[list[str], Parameter(metavar="KEY")] = field(default_factory=list)
     where: Annotated[list[str], Parameter(metavar="KEY=VALUE")] = field(default_factory=list)
 
     def arguments(self) -> dict[str, Any]:
         """Give the options as the API takes them."""
-        where = pairs(self.where, "--where", "KEY=VALUE")
-        return super().arguments() | {"by": self.by, "where": where}
+        return super().arguments() | {"where": pairs(self.where, "--where", "KEY=VALUE")}
+
+
+@Parameter(name="*", group=READING)
+@dataclass(kw_only=True)
+class Reading(Selecting):
+    """How to read and split the results.
+
+    Attributes:
+        by: Split by this column too, besides model, harness and attack.
+    """
+
+    by: Annotated[list[str], Parameter(metavar="KEY")] = field(default_factory=list)
+
+    def arguments(self) -> dict[str, Any]:
+        """Give the options as the API takes them."""
+        return super().arguments() | {"by": self.by}
 
 
 @Parameter(name="*", group=Group("Remarks", sort_key=3))

@@ -46,7 +46,7 @@ def rejudge(
                 judges=judges,
                 out=out,
                 **(reading or Reading()).arguments(),
-                changed=lambda trial: changed.add(trial.trial_id),
+                changed=changed.add,
                 progress=report,
             )
     except IncompleteRunError as error:

@@ -8,11 +8,22 @@ from typing import Any
 
 import msgspec
 
+from assaymark.receipt.base import Record
 from assaymark.receipt.phrases import cell_name
 from assaymark.receipt.types import Receipt
 
 # Neither a release number nor a stray file that holds no trials changes a figure.
 _IGNORED = ("assaymark", "skipped")
+# Sentences. Each figure in one also has a field of its own.
+_WORDING = frozenset(
+    {"as_reported_convention", "baseline_reason", "card", "cause", "consequence", "detail"}
+    | {"highlights", "message", "missing", "needs_rows", "notes", "reason", "reasons", "remedy"}
+    | {"text"}
+)
+# These hold the user's own names, which may be spelt like a field.
+_USERS_KEYS = ("cell", "cells", "baseline", "candidate", "numbers")
+_ABSENT = "absent"
+_NOTHING: tuple[object, ...] = (None, False, [], {})
 _NAMING = (
     "code",
     "measure",
@@ -46,36 +57,70 @@ class Difference:
     recomputed: object
 
 
-def differences(stored: Receipt, recomputed: Receipt) -> list[Difference]:
-    """List the differences, with changed inputs first since they explain the rest."""
-    found = _walk("", msgspec.to_builtins(stored), msgspec.to_builtins(recomputed))
-    return sorted(found, key=lambda difference: not difference.place.startswith("inputs"))
+@dataclass(frozen=True, slots=True)
+class Departures:
+    """All that differs, in two kinds.
+
+    Attributes:
+        faults: What keeps the receipt from holding, with changed inputs first since they explain
+            the rest.
+        revisions: What another release words otherwise, or adds.
+    """
+
+    faults: list[Difference]
+    revisions: list[Difference]
 
 
-def additions(saved: object, stored: Receipt) -> list[Difference]:
-    """List the fields of a saved receipt that its format does not have."""
-    found = _walk("", saved, json.loads(json.dumps(msgspec.to_builtins(stored))))
-    return [difference for difference in found if difference.recomputed == "absent"]
+def departures(saved: object, recomputed: Receipt, *, strict: bool) -> Departures:
+    """Compare a receipt, as its JSON has it, with the one that its inputs give.
+
+    Unless `strict`, only the figures, names and decisions that it holds must be the same.
+    """
+    faults, revisions = [], []
+    for difference, revised in _walk("", "", saved, plain(recomputed)):
+        if strict or not revised:
+            faults.append(difference)
+        elif difference.stored != _ABSENT or difference.recomputed not in _NOTHING:
+            revisions.append(difference)
+    return Departures(sorted(faults, key=lambda d: not d.place.startswith("inputs")), revisions)
 
 
-def _walk(place: str, old: Any, new: Any) -> Iterator[Difference]:
+def plain(receipt: Receipt) -> Any:
+    """Give a receipt as its JSON would be read."""
+    return json.loads(json.dumps(msgspec.to_builtins(receipt)))
+
+
+def without_defaults(node: Any) -> Any:
+    """Give a loaded receipt without the fields that loading may have filled in."""
+    if isinstance(node, Record):
+        last = zip(node.__struct_fields__[::-1], node.__struct_defaults__[::-1], strict=False)
+        defaults = dict(last)
+        fields = msgspec.structs.asdict(node).items()
+        return {k: without_defaults(v) for k, v in fields if k not in defaults or v != defaults[k]}
+    return list(map(without_defaults, node)) if isinstance(node, list | tuple) else node
+
+
+def _walk(place: str, field: str, old: Any, new: Any) -> Iterator[tuple[Difference, bool]]:
+    """Give each difference, and whether a change of wording or an addition would explain it."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
-            if key not in _IGNORED or place.endswith(("cell", "numbers")):
+            name = "" if field in _USERS_KEYS else key
+            if name not in _IGNORED:
                 inner = f"{place}.{key}" if place else key
-                yield from _walk(inner, old.get(key, "absent"), new.get(key, "absent"))
+                found = _walk(inner, name, old.get(key, _ABSENT), new.get(key, _ABSENT))
+                yield from ((d, revised or name in _WORDING) for d, revised in found)
     elif _holds_records(old) and _holds_records(new):
         olds, news = _by_name(old), _by_name(new)
         for name in {**olds, **news}:
             inner = f"{place}[{name}]"
             if name in olds and name in news:
-                yield from _walk(inner, olds[name], news[name])
+                yield from _walk(inner, field, olds[name], news[name])
             else:
-                yield Difference(
-                    inner, *("present" if name in s else "absent" for s in (olds, news))
-                )
+                sides = ("present" if name in side else _ABSENT for side in (olds, news))
+                yield Difference(inner, *sides), name in news and not place.startswith("inputs")
     elif not _same(old, new):
-        yield Difference(place, old, new)
+        # Only the receipt's own verdict is a sentence. The others are decisions.
+        yield Difference(place, old, new), place == "verdict" or old in (_ABSENT, [])
 
 
 def _holds_records(node: Any) -> bool:

@@ -353,7 +353,10 @@ class Request(Record, frozen=True):
 
 
 class Receipt(Record, frozen=True):
-    """What a set of results is worth. Rates are fractions, and no figure is ever NaN."""
+    """What a set of results is worth. Rates are fractions, and no figure is ever NaN.
+
+    `highlights` are further results, a sentence each, for which the verdict has no room.
+    """
 
     format: int
     verdict: str
@@ -363,6 +366,7 @@ class Receipt(Record, frozen=True):
     measures: list[Measure]
     request: Request
     assaymark: str
+    highlights: list[str] = []
     endings: list[Endings] = []
     rankings: list[Ranking] = []
     comparisons: list[Comparison] = []
@@ -388,3 +392,8 @@ class Receipt(Record, frozen=True):
 
     def __repr__(self) -> str:
         return f"<Receipt {self.verdict!r}>"
+
+    def _repr_html_(self) -> str:
+        from assaymark.report.notebook import to_frame
+
+        return to_frame(self)

@@ -70,6 +70,8 @@ def _summary(layout: Layout, gates: Sequence[Gate]) -> Iterator[str]:
         outcome = "incomplete, so it does not pass"
     yield "# assaymark receipt" + f": {outcome}" * bool(gates)
     yield f"**{escaped(receipt.verdict)}**"
+    if receipt.highlights:
+        yield _bullets(list(map(escaped, receipt.highlights)))
     rows = [
         [
             clipped(f"{gate.kind.capitalize()}: {gate.name}", 200),
@@ -90,6 +92,7 @@ def _blocks(layout: Layout) -> Iterator[str]:
     receipt = layout.receipt
     if receipt.findings:
         yield "## Findings"
+        yield "`assaymark explain CODE` gives the rule behind each."
     for group in groups(receipt):
         yield from _finding(group)
     for section in leading_sections(layout):

@@ -65,6 +65,8 @@ class _Report:
     def write(self) -> None:
         receipt, screen, panels = self._receipt, self._screen, self._layout.panels
         screen.write((receipt.verdict, "bold"))
+        for sentence in receipt.highlights:
+            screen.write("- ", sentence, indent=2, hang=2)
         found = groups(receipt)
         self._findings("Findings", [group for group in found if group.urgent])
         for section in leading_sections(self._layout):
@@ -84,9 +86,12 @@ class _Report:
         self._findings("Notes", [group for group in found if not group.urgent])
         self._card()
         self._inputs()
-        if self._cut:
+        hints = [f"For a finding's rule, run `assaymark explain {g.code}`." for g in found[:1]]
+        hints += ["For the rest, add --all, or --html FILE for a page with charts."] * self._cut
+        if hints:
             screen.write()
-            screen.write(("For the rest, add --all, or --html FILE for a page with charts.", "dim"))
+        for hint in hints:
+            screen.write((hint, "dim"))
 
     def _limit(self, count: int, most: int) -> int:
         shown = count if self._everything else min(count, most)
