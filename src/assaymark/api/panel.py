@@ -25,6 +25,7 @@ def panel(
     pair: Iterable[tuple[str, str]] = (),
     first: Names = (),
     map: Map = (),
+    alias: Mapping[str, str] | None = None,
     bounds: Mapping[str, tuple[float, float]] | None = None,
     waive: Mapping[str, str] | None = None,
     card: Card = None,
@@ -47,6 +48,7 @@ def panel(
         pair: The pairs to plot and to follow over panel sizes.
         first: The models of an earlier panel, to test whether its expansion changed anything.
         map: The columns for `model`, `benchmark` and `score`; for result files, as for `audit`.
+        alias: New names for models, so that tables which spell them differently are joined.
         bounds: The lowest and highest possible score of a benchmark.
         waive: As for `audit`.
         card: As for `audit`.
@@ -64,7 +66,13 @@ def panel(
         raise InputError("It is either pca or mean.", "--composite")
     asked = replace(
         request(
-            "panel", map=map, bounds=bounds, lower_is_better=lower_is_better, waive=waive, card=card
+            "panel",
+            map=map,
+            alias=alias,
+            bounds=bounds,
+            lower_is_better=lower_is_better,
+            waive=waive,
+            card=card,
         ),
         capability=sorted(names(capability)),
         criterion=sorted(names(criterion)),

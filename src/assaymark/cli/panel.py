@@ -25,6 +25,7 @@ def panel(
     target: Annotated[list[str] | None, Parameter(metavar="COLUMN=BEHAVIOUR", group=_ROLES)] = None,
     bounds: Annotated[list[str] | None, Parameter(metavar="COLUMN=LOW:HIGH", group=_ROLES)] = None,
     map: Annotated[list[str] | None, Parameter(metavar="ROLE=COLUMN", group=_ROLES)] = None,
+    alias: Annotated[list[str] | None, Parameter(metavar="OLD=NEW", group=_ROLES)] = None,
     composite: Annotated[Literal["pca", "mean"], Parameter(group=_METHOD)] = "pca",
     rerank: Annotated[bool, Parameter(group=_METHOD)] = False,
     pair: Annotated[list[str] | None, Parameter(metavar="X,Y", group=_METHOD)] = None,
@@ -46,6 +47,7 @@ def panel(
         target: The behaviour that a benchmark declares it measures.
         bounds: The lowest and highest possible score.
         map: Name the column for model, benchmark or score.
+        alias: Rename a model, so that tables meet. Other options take the new name.
         composite: Combine the anchors by their first principal component, or by their mean.
         rerank: In partial correlations, rank the residuals again, as arXiv 2607.28685 does.
         pair: A pair to plot and to follow over panel sizes.
@@ -67,6 +69,7 @@ def panel(
             target=single(target or (), "--target", "COLUMN=BEHAVIOUR"),
             bounds=bounds_of(bounds or ()),
             map=map or (),
+            alias=single(alias or (), "--alias", "OLD=NEW"),
             composite=composite,
             rerank=rerank,
             pair=[_pair(text) for text in pair or ()],
