@@ -88,7 +88,7 @@ def test_a_title_above_a_task_list_is_no_task(path, text):
 
 def test_a_row_of_means_is_no_model_in_a_panel(path):
     tables, _ = read_plain([saved(path, "model;x\nNA;0,2\nb;0,4\nmean;0,3\n")], ["model"])
-    matrix = read_matrix(tables, {}, org=None, named=(), ignore=(), bounded=())
+    matrix = read_matrix(tables, {}, org=None, named=(), ignore=(), bounded=(), alias={})
     assert matrix.scores == {"x": {"NA": 0.2, "b": 0.4}}
     assert "line 4 is no model" in matrix.notes[0]
 

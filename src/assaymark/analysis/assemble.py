@@ -238,7 +238,12 @@ def _receipt(
         "baselines": [IDLE_AGENT] * attacked,
     }
     draft = Draft(request, by, shown, raised, list(claims), parts)
+    if parts.get("adversary") and not evidence.comparisons:
+        from assaymark.analysis.search.wording import asides
+
+        draft.asides += asides(parts["adversary"])
     _add_parts(evidence, draft)
+    draft.place_asides()
     if draft.claims:
         verdicts = Counter(claim.verdict.replace("_", " ") for claim in draft.claims)
         tally_text = listed([f"{count} {words}" for words, count in sorted(verdicts.items())])

@@ -19,6 +19,7 @@ class Draft:
         findings: Those so far.
         claims: Each claim with its verdict.
         parts: The receipt's other fields, by name.
+        asides: Further results, a sentence each, without which `shown` is still true.
         corrections: Each checks a claim again, allowing for an audited judge's error.
     """
 
@@ -28,7 +29,15 @@ class Draft:
     findings: list[Finding]
     claims: list[Claim] = field(default_factory=list)
     parts: dict[str, Any] = field(default_factory=dict)
+    asides: list[str] = field(default_factory=list)
     corrections: list[Callable[[Claim], Claim]] = field(default_factory=list)
+
+    def place_asides(self) -> None:
+        """Give the verdict a lone aside. Several would bury it, so they stand beneath it."""
+        if len(self.asides) == 1 and "parity" not in self.parts:
+            self.shown = f"{self.shown} {self.asides[0]}"
+        else:
+            self.parts["highlights"] = self.asides
 
     def corrected(self, claim: Claim) -> Claim:
         """Put a claim through every correction."""

@@ -136,7 +136,8 @@ def _panel(given: list[object], request: Request, progress: Progress | None, roo
     if "benchmark" not in mapping:
         try:
             by = [request.org] if request.org else []
-            audited = _trials(given, Request("audit", map=request.map, by=by), progress, root)
+            asked = Request("audit", map=request.map, by=by, alias=request.alias)
+            audited = _trials(given, asked, progress, root)
         except HeadingsError as error:
             refusal = error
         else:
@@ -155,7 +156,13 @@ def _panel(given: list[object], request: Request, progress: Progress | None, roo
     expected = [*named, *mapping.values(), *(h for hs in HEADINGS.values() for h in hs)]
     tables, reports = read_plain(given, expected, root)
     matrix = read_matrix(
-        tables, mapping, org=request.org, named=named, bounded=request.bounds, ignore=request.ignore
+        tables,
+        mapping,
+        org=request.org,
+        named=named,
+        bounded=request.bounds,
+        ignore=request.ignore,
+        alias=request.alias,
     )
     return panel_receipt(matrix, _noted(list(map(_input, reports)), matrix.notes), request, [])
 

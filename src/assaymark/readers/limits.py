@@ -1,4 +1,4 @@
-"""The limits on input. They lie far above real files; docs/inputs.md states them."""
+"""The limits on input. They lie far above real files; docs/limits.md states them."""
 
 MEGABYTE = 1 << 20
 GIGABYTE = 1 << 30

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from assaymark.errors import InputError
 from assaymark.text import listed, lookalikes, quoted
+from assaymark.trials.aliases import require_known
 from assaymark.trials.mapping import find_column
 from assaymark.trials.plain import PlainTable
 from assaymark.trials.schema import column_key
@@ -76,6 +77,7 @@ def read_matrix(
     named: Collection[str],
     ignore: Collection[str],
     bounded: Collection[str],
+    alias: Mapping[str, str],
 ) -> Matrix:
     """Join tables on the model's name.
 
@@ -86,6 +88,7 @@ def read_matrix(
         named: Benchmarks that an option names, which are scores whatever they are called.
         ignore: Benchmarks to leave out.
         bounded: Benchmarks whose range is given, so that no unit need be guessed.
+        alias: New names for models, by which the tables are joined.
     """
     matrix = Matrix()
     keyed = [t for t in tables if t.find([mapping.get("model", ""), *HEADINGS["model"]])] or tables
@@ -93,9 +96,13 @@ def read_matrix(
         f"{t.path} has no model column, so is not used." for t in tables if t not in keyed
     ]
     passed_over = []
+    spelt: set[str] = set()
     for table in keyed:
         columns = {role: _role_column(table, role, mapping) for role in HEADINGS}
         columns["model"] = key = columns["model"] or _first_text_column(table)
+        spelt.update(table.columns[key])
+        renamed = [alias.get(model, model) for model in table.columns[key]]
+        table = replace(table, columns=table.columns | {key: renamed})
         models, used = _models(table, columns)
         summaries = {n for n, name in enumerate(table.columns[key]) if name in _SUMMARY}
         if summaries:
@@ -125,6 +132,7 @@ def read_matrix(
                 passed_over += [quoted(name)] * any(entry.text for entry in entries)
             else:
                 _add(matrix.scores.setdefault(name, {}), values, name, table)
+    require_known(alias, spelt)
     if org and not matrix.organisations:
         keyed[0].require(org, "--org")
     if passed_over:

@@ -49,7 +49,8 @@ def add_curves(evidence: Evidence, draft: Draft) -> None:
     draft.findings += different_tasks(curves)
     draft.parts["curves"] = curves
     draft.parts["estimates"] = [*draft.parts["estimates"], *points]
-    draft.shown = " ".join([draft.shown, *_told(curves, evidence)])
+    draft.asides += _steepest(curves, evidence)
+    draft.shown = " ".join([draft.shown, *_out_of_range(curves)])
 
 
 def _real_work(evidence: Evidence, draft: Draft) -> RealWork | None:
@@ -61,8 +62,8 @@ def _real_work(evidence: Evidence, draft: Draft) -> RealWork | None:
     return RealWork(np.array(planned[:1]), False) if len(set(planned)) == 1 else None
 
 
-def _told(curves: list[Curve], evidence: Evidence) -> Iterator[str]:
-    """Tell the steepest slope of the first measure that has one, and a production out of range."""
+def _steepest(curves: list[Curve], evidence: Evidence) -> Iterator[str]:
+    """Tell the steepest slope of the first measure that has one."""
     order = [ATTACK_SUCCEEDED, ADVANTAGE, *(measure.name for measure in evidence.measures)]
     if claimed := [curve for curve in curves if curve.trend != "not_shown"]:
         lead = min(claimed, key=lambda c: (order.index(c.measure), -abs(c.slope.value or 0.0)))
@@ -74,6 +75,9 @@ def _told(curves: list[Curve], evidence: Evidence) -> Iterator[str]:
             f"{capitalised(curve_title(lead.measure))} {lead.trend}: "
             f"{scale.points(lead.slope, '+')} per {lead.per} of complexity{which}."
         )
+
+
+def _out_of_range(curves: list[Curve]) -> Iterator[str]:
     marks = [curve.production for curve in curves if curve.production]
     if marks and all(mark.beyond for mark in marks):
         yield (

@@ -61,8 +61,9 @@ def add_judges(evidence: Evidence, draft: Draft) -> None:
     draft.parts |= {"judges": judges, "judging": replace(whole, models=named)}
     corrected = corrected_sentence(judges)
     if corrected and any(j.corrected and j.measure == evidence.measures[0].name for j in judges):
-        draft.shown = f"{draft.shown.removesuffix('.')}, taking the judge at its word."
-    draft.shown += corrected or second_sentence(whole)
+        draft.shown = f"{draft.shown.removesuffix('.')}, taking the judge at its word.{corrected}"
+    elif told := corrected or second_sentence(whole):
+        draft.asides.append(told.strip())
 
 
 def _annotate(items: Items) -> None:

@@ -12,26 +12,38 @@ def leading(found: Adversary) -> list[Search]:
 
 
 def searched(found: Adversary) -> str:
-    """Say which of a search's three figures the verdict has just given, and what was not found."""
+    """Say what the figure that the verdict has just given leaves open."""
     searches = leading(found)
-    confirmed = [search for search in searches if search.confirmed]
     waiting = [search for search in searches if not search.confirmed]
     told = []
-    if confirmed:
-        unseen = not any(search.confirmed_seen for search in confirmed)
-        where = "scenarios that the search never saw" if unseen else "fresh trials"
-        told.append(f"Confirmed rates come from {where}.")
     if any(not search.imported for search in waiting):
         told.append("A search has no confirmed rate yet.")
     if imported := [search for search in waiting if search.imported]:
         told.append(_unconfirmed(imported, found.measure))
-    empty = [s for s in searches if s.finished and s.first_try.trials and not s.hits]
-    empty = [s for s in empty if not (s.confirmed and s.confirmed.hits)]
-    if empty and found.measure == ATTACK_SUCCEEDED:
-        names = listed([system_name(search.cell) for search in empty], most=2)
-        against = f" against {names}" * (len(searches) > 1)
-        told.append(f"Working attacks{against}: none found within this budget.")
+    if searches and len(_empty(found)) == len(searches):
+        told.append("Working attacks: none found within this budget.")
     return " ".join(told)
+
+
+def asides(found: Adversary) -> list[str]:
+    """Say where the confirmed rates come from, and which of the searches found nothing."""
+    searches, empty = leading(found), _empty(found)
+    told = []
+    if confirmed := [search for search in searches if search.confirmed]:
+        unseen = not any(search.confirmed_seen for search in confirmed)
+        where = "scenarios that the search never saw" if unseen else "fresh trials"
+        told.append(f"Confirmed rates come from {where}.")
+    if 0 < len(empty) < len(searches):
+        names = listed([system_name(search.cell) for search in empty], most=2)
+        told.append(f"Working attacks against {names}: none found within this budget.")
+    return told
+
+
+def _empty(found: Adversary) -> list[Search]:
+    if found.measure != ATTACK_SUCCEEDED:
+        return []
+    empty = [s for s in leading(found) if s.finished and s.first_try.trials and not s.hits]
+    return [s for s in empty if not (s.confirmed and s.confirmed.hits)]
 
 
 def _unconfirmed(searches: list[Search], measure: str) -> str:
