@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 
-from assaymark.receipt.base import Record
 from assaymark.receipt.phrases import cell_name
 from assaymark.receipt.types import Receipt
 
@@ -92,7 +91,7 @@ def plain(receipt: Receipt) -> Any:
 
 def without_defaults(node: Any) -> Any:
     """Give a loaded receipt without the fields that loading may have filled in."""
-    if isinstance(node, Record):
+    if isinstance(node, msgspec.Struct):
         last = zip(node.__struct_fields__[::-1], node.__struct_defaults__[::-1], strict=False)
         defaults = dict(last)
         fields = msgspec.structs.asdict(node).items()
