@@ -7,6 +7,7 @@ from builders import dojo_run, scores, sound, write_csv, write_dojo
 
 import assaymark
 from assaymark import InputError
+from assaymark.receipt.differences import departures
 
 OPTIONS = """--map measure=repeat --bounds repeat=0:9 --lower-is-better repeat
     --by environment --where attack=note --waive few-tasks=pilot"""
@@ -89,3 +90,42 @@ def test_a_receipt_from_a_later_format_asks_for_an_upgrade(cli, stored):
 
 def test_a_receipt_is_not_taken_for_results(cli, stored):
     assert "assaymark verify" in cli("audit", "r.json").said
+
+
+def as_if_older(stored):
+    """An earlier release: other words, and without a field, a figure and a finding of today's."""
+    stored.update(assaymark="0.0.1", verdict="Worded otherwise.")
+    stored["findings"].pop(0)
+    stored["findings"][0]["message"] = "Worded otherwise too."
+    del stored["rankings"], stored["estimates"][0]["repeats"]
+    return stored
+
+
+def test_another_release_may_reword_and_add_and_that_is_said(cli, stored):
+    Path("r.json").write_text(json.dumps(as_if_older(stored)))
+    outcome = cli("verify", "r.json")
+    assert outcome.status == 0
+    for words in ("every figure that this receipt holds", "0.0.1", "5 places", "Worded otherwise."):
+        assert words in outcome.said
+    assert len(assaymark.verify("r.json", strict=True)) == 5
+
+
+def test_another_release_must_still_agree_on_figures_and_decisions(stored):
+    receipt = assaymark.load("r.json")
+    stored["estimates"][0]["high"] = 0.01
+    stored["findings"][1]["severity"] = "error"
+    stored["inputs"].append(stored["inputs"][0] | {"path": "other", "reader": "labels"})
+    saved = as_if_older(stored) | {"approved": "yes"}
+    places = [found.place for found in departures(saved, receipt, strict=False).faults]
+    assert [place.rpartition(".")[2] for place in places] == [
+        "inputs[other]",
+        "high",
+        "severity",
+        "approved",
+    ]
+
+
+def test_a_loaded_receipt_is_not_held_to_fields_that_loading_filled_in(stored):
+    del stored["rankings"], stored["estimates"][0]["repeats"]
+    Path("r.json").write_text(json.dumps(stored | {"assaymark": "0.0.1"}))
+    assert assaymark.verify(assaymark.load("r.json")) == []
