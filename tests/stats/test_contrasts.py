@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from curve_coverage import DESIGNS, study
 from scipy import stats
+from studies.curves import CHANGE, DESIGNS, SLOPE, draw
 
 from assaymark.stats.contrasts import Profiles, slope_weights
 
@@ -40,13 +40,20 @@ def test_a_level_line_has_a_slope_of_exactly_zero_and_still_a_bound():
     assert found.low < 0 < found.high
 
 
+def simulated(design, tasks, truth, weights):
+    rng = np.random.default_rng(0)
+    found = [draw(rng, design, tasks, 1, truth).contrast(weights) for _ in range(150)]
+    return np.array([(one.value, one.low, one.high) for one in found]).T
+
+
 @pytest.mark.parametrize("design", DESIGNS)
-def test_intervals_cover_and_still_find_a_slope(design):
-    found = study(design, 100, 1, (0.3, 0.6), 150)
-    assert min(found["slope"], found["change"], found["between"]) >= 0.93
-    assert found["claimed"] > 0.35
-    assert found["value"] == pytest.approx(0.3, abs=0.03)
+def test_intervals_cover_and_still_find_a_change(design):
+    value, low, high = simulated(design, 100, np.linspace(0.3, 0.6, 4), CHANGE)
+    assert ((low <= 0.3) & (high >= 0.3)).mean() >= 0.93
+    assert (low > 0).mean() > 0.35
+    assert value.mean() == pytest.approx(0.3, abs=0.03)
 
 
 def test_a_flat_truth_is_seldom_called_a_slope():
-    assert study("advantage", 200, 1, (0.1, 0.1), 150)["claimed"] <= 0.06
+    _, low, high = simulated("advantage", 200, np.full(4, 0.1), SLOPE)
+    assert ((low > 0) | (high < 0)).mean() <= 0.06

@@ -140,6 +140,17 @@ def zou(first: float, second: float, between: float, rows: int) -> tuple[float, 
     )
 
 
+def clustered_zou(
+    first: float, second: float, between: float, rows: int, left_out: Floats
+) -> tuple[float, float] | None:
+    """Widen Zou's limits to hold those of a jackknife, from the difference without each group."""
+    plain = zou(first, second, between, rows)
+    if plain is None or len(left_out) < 2 or np.isnan(left_out).any():
+        return None
+    gap, half = first - second, jackknife_half_width(left_out)
+    return max(-2.0, min(plain[0], gap - half)), min(2.0, max(plain[1], gap + half))
+
+
 def models_needed(rho: float, null: float = 0.0, power: float = 0.8) -> int | None:
     """Count the models at which a true correlation's interval leaves out `null` this often."""
     gap = abs(math.atanh(max(-0.99, min(0.99, rho))) - math.atanh(null))

@@ -9,7 +9,7 @@ from assaymark.analysis.panel.correlations import leave_out
 from assaymark.analysis.panel.frame import Frame
 from assaymark.receipt.panel_types import Concordance, Contrast, Correlation, Mover
 from assaymark.stats.factors import kendall_w
-from assaymark.stats.spearman import everyone, jackknife_half_width, midranks, spearman, zou
+from assaymark.stats.spearman import clustered_zou, everyone, midranks, spearman, zou
 
 # Past this many predictors, each is set against the strongest alone.
 _ALL_PAIRS = 8
@@ -64,10 +64,8 @@ def _contrast(frame: Frame, shared: str, first: str, second: str) -> Iterator[Co
     if limits and frame.groups is not None:
         _, keep = leave_out(frame.groups[rows])
         redone = spearman(z, x, keep) - spearman(z, y, keep)
-        if keep.sum(axis=1).min() < 3 or np.isnan(redone).any():
-            limits, reason = None, "too few organisations remain when one is left out"
-        else:
-            half = jackknife_half_width(redone)
-            limits = max(-2.0, min(limits[0], gap - half)), min(2.0, max(limits[1], gap + half))
+        enough = keep.sum(axis=1).min() >= 3
+        limits = clustered_zou(one, other, between, len(rows), redone) if enough else None
+        reason = None if limits else "too few organisations remain when one is left out"
     low, high = limits or (None, None)
     yield Contrast(shared, first, second, len(rows), one, other, gap, low, high, reason)
