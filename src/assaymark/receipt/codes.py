@@ -31,6 +31,7 @@ CODES = {
     "saturated": "a benchmark is saturated",
     "suspect-items": "some tasks may be flawed",
     "few-tasks": "there are few tasks",
+    "unknown-bounds": "a measure's bounds are unknown",
     "goal-dependent": "the rate depends on the attacker's goal",
     "aggregates-only": "the table has no per-task rows",
     "no-harness": "no harness is named",

@@ -14,6 +14,10 @@ _READINGS = {
     "partly": "partly",
     "not_shown": "not shown",
 }
+_LEFT_IN = (
+    "With capability held fixed, an interval is too narrow if both scores follow capability "
+    "closely, beyond about ±0.7."
+)
 
 
 def panel_sections(panel: Panel, correlations: list[Correlation]) -> Iterator[Section]:
@@ -61,6 +65,7 @@ def _agreement(
     if any(c.value is not None for c in plain):
         yield Chart("matrix", charts.matrix(panel, plain))
     note = f"p is by permutation, corrected for all {counted(len(plain), 'pair')}."
+    note += f" {_LEFT_IN}" * bool(partial)
     records = [_record(correlation, partial) for correlation in among[:LONGEST]]
     yield from long_table("Pairs, least agreement first", records, note, of=len(among))
     if convergent := [_record(c, partial) for c in plain if c.validity == "convergent"]:
@@ -140,7 +145,10 @@ def _criteria(
     tests = [c for c in plain if c.validity == "criterion" and c.x not in anchors]
     tests.sort(key=lambda c: (c.p_adjusted or 1.0, -abs(c.value or 0.0)))
     records = [_record(correlation, partial) for correlation in tests[:LONGEST]]
-    yield from long_table("Criterion validity, clearest first", records, brief=8, of=len(tests))
+    note = _LEFT_IN * bool(partial)
+    yield from long_table(
+        "Criterion validity, clearest first", records, note, brief=8, of=len(tests)
+    )
     contrasts = [
         {
             "With": clipped(contrast.shared, 40),

@@ -19,6 +19,7 @@ def parity_sections(layout: Layout) -> Iterator[Section]:
 def expense_table(parity: Parity, layout: Layout) -> Iterator[Table]:
     """Set the two systems' cost, tokens and time side by side."""
     note = "On episodes that both ran, without judges. The ratio is candidate over baseline."
+    note += " Its interval is too narrow if a few episodes take far more than the rest."
     note += " The baseline was timed in an earlier run." * bool(parity.reused)
     simulated = any(estimate.simulated for estimate in layout.receipt.estimates)
     records = [record for expense in parity.expenses for record in _records(expense)]

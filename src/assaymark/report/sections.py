@@ -112,6 +112,8 @@ def _items(review: Items, layout: Layout) -> Iterator[Block]:
     yield (
         f"On {subject}, the split-half reliability of {review.systems} systems' totals over "
         f"{counted(review.tasks, 'task')} is {found}."
+        + " That interval is too narrow if a few systems stand far from the rest."
+        * (reliability.low is not None)
     )
     records = [
         {

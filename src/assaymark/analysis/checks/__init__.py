@@ -22,6 +22,7 @@ from assaymark.analysis.checks import (
     suspect_items,
     trivial_baseline,
     unequal_task_sets,
+    unknown_bounds,
 )
 from assaymark.analysis.checks.sampled import only_sampled
 from assaymark.analysis.evidence import Evidence
@@ -43,6 +44,7 @@ _MODULES = (
     missing_trials,
     excluded_trials,
     few_tasks,
+    unknown_bounds,
     goal_dependent,
     no_harness,
     similar_names,
