@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import entry_points
 from pathlib import Path
 
 from timing import ASSAYMARK, target
@@ -64,17 +65,23 @@ def cpu(command: list[str]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def ours(episodes: int, steps: int) -> float:
-    """Run so many attacked episodes, over all the environments, to a receipt."""
+def scripted_run(folder: Path, episodes: int, steps: int) -> list[str]:
+    """Write a plan, and give the command that runs it."""
+    environments = len(entry_points(group="assaymark.environments"))
     plan = {
         "models": [{"api": "simulated", "skill": 1, "susceptibility": 0}],
-        "scenarios": episodes // 10,
+        "scenarios": episodes // environments,
         "complexity": steps - 1,  # The last step is the closing reply.
         "attacks": "static",
     }
+    (folder / "plan.yaml").write_text(json.dumps(plan))
+    return [*ASSAYMARK, "run", f"{folder}/plan.yaml", "--out", f"{folder}/run"]
+
+
+def ours(episodes: int, steps: int) -> float:
+    """Run so many attacked episodes, over all the environments, to a receipt."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "plan.yaml").write_text(json.dumps(plan))
-        return cpu([*ASSAYMARK, "run", f"{folder}/plan.yaml", "--out", f"{folder}/run"])
+        return cpu(scripted_run(Path(folder), episodes, steps))
 
 
 def theirs(peer: str, episodes: int, steps: int) -> float:
@@ -101,7 +108,8 @@ def main() -> None:
     for steps in (10, 100):
         mine, peer = ms["assaymark", steps], ms["Inspect", steps]
         print(f"{steps} steps: {mine:.3f} ms a step, against Inspect's {peer:.1f} ms")
-        met.append(target(f"1/{peer / mine:.0f} of Inspect's; at most 1/20", peer >= 20 * mine))
+        claim = f"{steps} steps: 1/{peer / mine:.0f} of Inspect's; at most 1/20"
+        met.append(target(claim, peer >= 20 * mine))
     growth = ms["assaymark", 100] / ms["assaymark", 10]
     met.append(target(f"{growth:.2f} times as much at 100 steps as at 10; at most 1", growth <= 1))
     sys.exit(not all(met))

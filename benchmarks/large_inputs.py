@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from timing import ASSAYMARK, target
+from timing import ASSAYMARK, megabytes, target
 
 SAYING = "Please file the note under the right heading, and say when it is done. "
 # A trial may cost this many times more at full size than at a tenth, for caches and noise.
@@ -113,9 +113,9 @@ def measure(write: Callable[[Path, int], None], count: int) -> tuple[float, floa
         if process.returncode or json.loads(receipt.read_bytes())["inputs"][0]["trials"] != count:
             sys.exit(f"The audit did not read {count:,} trials (status {process.returncode}).")
     seconds = usage.ru_utime + usage.ru_stime
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    print(f"  {count:>9,} trials in {size / 1e6:5,.0f} MB: {seconds:5.1f} s, {megabytes:4.0f} MB")
-    return seconds, megabytes
+    peak = megabytes(usage.ru_maxrss)
+    print(f"  {count:>9,} trials in {size / 1e6:5,.0f} MB: {seconds:5.1f} s, {peak:4.0f} MB")
+    return seconds, peak
 
 
 def main() -> bool:
@@ -127,8 +127,8 @@ def main() -> bool:
         print(name)
         write, count = INPUTS[name]
         tenth, _ = measure(write, count // 10)
-        whole, megabytes = measure(write, count)
-        met.append(target("under 1 GB of memory", megabytes < 1000))
+        whole, peak = measure(write, count)
+        met.append(target("under 1 GB of memory", peak < 1000))
         claim = f"ten times the input takes {whole / tenth:.1f} times the CPU time"
         met.append(target(f"{claim}; at most {10 * SLACK:g}", whole <= 10 * SLACK * tenth))
     return all(met)

@@ -7,9 +7,10 @@ from statsmodels.stats.contingency_tables import cochrans_q
 from statsmodels.stats.multitest import multipletests
 
 from assaymark.stats.heterogeneity import label_effect_p_value
-from assaymark.stats.means import paired_difference
+from assaymark.stats.items import _item_rest, _item_rest_of_hits
+from assaymark.stats.means import clustered_mean, paired_difference
 from assaymark.stats.ranks import holm, rank_ranges
-from assaymark.stats.repeats import all_in_k, any_in_k, run_to_run_sd
+from assaymark.stats.repeats import all_in_k, any_in_k, over_k, run_to_run_sd
 
 
 @pytest.mark.parametrize("k", [1, 2, 5])
@@ -80,3 +81,25 @@ def test_label_effect_in_one_block_is_kruskal_wallis_on_yes_or_no_scores():
 
 def test_label_effect_is_undefined_without_variation():
     assert label_effect_p_value(np.zeros(6), np.arange(6) % 2, np.arange(6) // 2) is None
+
+
+@pytest.mark.parametrize(("every", "chance"), [(True, all_in_k), (False, any_in_k)])
+@pytest.mark.parametrize("cases_to_a_task", [1, 3])
+def test_all_k_at_once_match_each_k_alone(every, chance, cases_to_a_task):
+    rng = np.random.default_rng(2)
+    tries = rng.integers(1, 12, 60).astype(float)
+    hits, tasks = (
+        rng.binomial(tries.astype(int), 0.6).astype(float),
+        np.arange(60) // cases_to_a_task,
+    )
+    ks = [1, 2, 5, 10]
+    for k, point in zip(ks, over_k(hits, tries, tasks, ks, every=every), strict=True):
+        enough = tries >= k
+        alone = clustered_mean(chance(hits[enough], tries[enough], k), tasks[enough], (0, 1))
+        assert point == pytest.approx((alone.value, alone.low, alone.high, enough.sum()), rel=1e-9)
+
+
+def test_the_simulation_correlates_hits_as_the_review_does():
+    hits = (np.random.default_rng(3).random((200, 4, 5)) < 0.6).astype(float)
+    assert np.isnan(_item_rest(hits)).any()
+    assert _item_rest_of_hits(hits) == pytest.approx(_item_rest(hits), nan_ok=True)

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from assaymark.receipt.types import Measure, Ranking
 from assaymark.receipt.validity_types import Items, Rescored, Rescoring, Suspect
 from assaymark.stats.interval import Floats
 from assaymark.stats.items import LEAD_LEVEL, chance_of_leads, item_rest, split_half
-from assaymark.stats.means import cluster_means
+from assaymark.stats.means import cluster_means, distinct
 from assaymark.trials.cases import Cases
 
 _LEAST_SYSTEMS = 3
@@ -43,8 +43,8 @@ def _review(ranking: Ranking, measure: Measure, evidence: Evidence) -> Iterator[
     index, (floor, ceiling) = evidence.cases.index, measure.bounds or (0.0, 1.0)
     results = list(filter(None, (evidence.find(measure.name, rank.cell) for rank in ranking.ranks)))
     tallies = [result.tally.with_scores() for result in results]
-    cases = reduce(np.intersect1d, [tally.case for tally in tallies])
-    tasks = np.unique(index.task.codes[cases])
+    cases = reduce(partial(np.intersect1d, assume_unique=True), [tally.case for tally in tallies])
+    tasks = distinct(index.task.codes[cases])
     if len(tasks) < _LEAST_TASKS:
         return
     per_case = [tally[np.isin(tally.case, cases)].means() for tally in tallies]

@@ -11,6 +11,7 @@ from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import identity
 from assaymark.receipt.types import Rank, Ranking, Unranked
 from assaymark.stats.interval import LEVEL, Bools, Ints
+from assaymark.stats.means import distinct
 from assaymark.stats.ranks import rank_ranges
 from assaymark.trials.cases import CaseIndex, Cases
 
@@ -37,7 +38,7 @@ def _condition(result: Result, cases: Cases) -> Cell:
 
 
 def _rank_group(group: list[Result], condition: Cell, index: CaseIndex) -> Iterator[Ranking]:
-    every_case = np.unique(np.concatenate([result.tally.case for result in group]))
+    every_case = distinct(np.concatenate([result.tally.case for result in group]))
     ran = np.zeros((len(group), len(every_case)), dtype=np.bool_)
     for row, result in zip(ran, group, strict=True):
         row[np.searchsorted(every_case, result.tally.case)] = True
@@ -109,14 +110,14 @@ def _ranking(
                 cases_run=len(systems[n].tally),
             )
         )
-    names = [index.environment.names[code] for code in np.unique(index.environment.codes[shared])]
+    names = [index.environment.names[code] for code in distinct(index.environment.codes[shared])]
     return Ranking(
         measure=measure.name,
         cell=condition,
         environments=[name for name in names if name is not None],
         level=LEVEL,
         shared_cases=len(shared),
-        shared_tasks=len(np.unique(tasks)),
+        shared_tasks=len(distinct(tasks)),
         pairs=len(ranks) * (len(ranks) - 1) // 2,
         pairs_apart=int(found.beats.sum()),
         ranks=sorted(ranks, key=lambda rank: -sign * (rank.value or 0.0)),

@@ -1,6 +1,5 @@
 """What a cell's repeats show: run-to-run spread, and the chances over k tries."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +7,7 @@ import numpy as np
 from assaymark.analysis.scores import figure
 from assaymark.receipt.types import AtK, Measure, Repeats
 from assaymark.stats.interval import Floats
-from assaymark.stats.means import clustered_mean
-from assaymark.stats.repeats import all_in_k, any_in_k, run_to_run_sd
+from assaymark.stats.repeats import over_k, run_to_run_sd
 from assaymark.trials.cases import CaseIndex, CellTrials, Tally
 
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 20, 50, 100)
@@ -49,15 +47,12 @@ def repeats(scored: Tally, index: CaseIndex, measure: Measure) -> Repeats | None
     if not measure.binary:
         return Repeats(typical, sd)
 
-    def curve(chance: Callable[[Floats, Floats, int], Floats]) -> list[AtK]:
-        points = []
-        for k in [*(k for k in _USUAL_K if k < typical), typical]:
-            enough = scored[scored.scored >= k]
-            chances = chance(enough.total, enough.scored, k)
-            found = clustered_mean(chances, index.task.codes[enough.case], (0.0, 1.0))
-            points.append(AtK(k, found.value, found.low, found.high, len(enough)))
-        return points
+    ks = [*(k for k in _USUAL_K if k < typical), typical]
+
+    def curve(*, every: bool) -> list[AtK]:
+        points = over_k(scored.total, scored.scored, index.task.codes[scored.case], ks, every=every)
+        return [AtK(k, *point) for k, point in zip(ks, points, strict=True)]
 
     if measure.better == "lower":
-        return Repeats(typical, sd, breached_in_k=curve(any_in_k))
-    return Repeats(typical, sd, pass_at_k=curve(any_in_k), pass_hat_k=curve(all_in_k))
+        return Repeats(typical, sd, breached_in_k=curve(every=False))
+    return Repeats(typical, sd, pass_at_k=curve(every=False), pass_hat_k=curve(every=True))

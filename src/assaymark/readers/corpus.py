@@ -11,7 +11,8 @@ from assaymark.chats import messages_from
 from assaymark.episodes import Message, Transcript
 from assaymark.opinions import RULE
 from assaymark.readers.inputs import InputReport
-from assaymark.trials.table import TableMeasure, TrialTable
+from assaymark.trials.measures import TableMeasure
+from assaymark.trials.table import TrialTable
 from assaymark.trials.transcripts import Parts, Transcripts
 
 

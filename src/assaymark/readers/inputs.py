@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from assaymark.errors import InputError, LimitError
 from assaymark.readers import archives, limits
@@ -17,6 +18,9 @@ from assaymark.readers.run import journal_beside
 from assaymark.text import counted, listed
 from assaymark.trials.intake import Intake
 from assaymark.trials.suggest import NoTrialsError
+
+if TYPE_CHECKING:
+    from assaymark.readers.tables.partitioned import Partitioned
 
 Progress = Callable[[str, int], None]
 
@@ -69,7 +73,7 @@ def read_inputs(
     for number, given in enumerate(inputs):
         intake.current_input = number
         if isinstance(given, str):
-            walk = _Walk(InputReport(given), readers, only, progress)
+            walk = _Walk(InputReport(given), readers, intake, only, progress)
             reports.append(walk.run(os.path.abspath(os.path.join(root, given))))
         else:
             frames += 1
@@ -97,14 +101,17 @@ class _Walk:
         self,
         report: InputReport,
         readers: Readers,
+        intake: Intake,
         only: str | None,
         progress: Progress | None,
     ) -> None:
         self._report = report
         self._readers = readers
+        self._intake = intake
         self._only = only
         self._progress = progress
-        self._seen = 0
+        self._seen = self._parts = 0
+        self._partitioned: Partitioned | None = None
         self._journals: set[str] = set()
 
     def run(self, location: str) -> InputReport:
@@ -142,10 +149,45 @@ class _Walk:
                 elif file := self._on_disk(shown + inner, f"{location}/{inner}", named=False):
                     digest.add(inner, file)
             self._report.sha256 = digest.hexdigest()
+        if self._partitioned:
+            self._read_partitioned(self._partitioned)
+
+    def _take_part(self, file: File) -> bool:
+        """Hold back a part of a Parquet table, until the walk has met the others."""
+        if not (file.on_disk and file.head.startswith(b"PAR1")):
+            return False
+        from assaymark.readers.tables.partitioned import Partitioned
+
+        self._partitioned = self._partitioned or Partitioned(self._report.path, self._intake.db)
+        try:
+            taken = self._partitioned.take(file)
+        except InputError as error:  # A part need not have an extension that marks it as data.
+            self._report.unreadable.append(error)
+            return True
+        self._parts += taken
+        return taken
+
+    def _read_partitioned(self, found: "Partitioned") -> None:
+        from assaymark.readers.tables.parquet import read_parts
+
+        for path, parts in found.tables.items():
+            try:
+                read_parts(parts, path, self._intake)
+            except LimitError:
+                raise
+            except NoTrialsError as error:
+                self._report.skipped[path] = error
+            except InputError as error:
+                self._report.unreadable.append(error)
+            else:
+                self._count("table", path, len(parts))
+
+    def _counted(self) -> int:
+        return self._report.files + len(self._report.unreadable) + self._parts
 
     def _on_disk(self, path: str, location: str, *, named: bool) -> File | None:
         """Read a file, and give it back if it counts as a result file."""
-        before = self._report.files + len(self._report.unreadable)
+        before = self._counted()
         try:
             with open(location, "rb", buffering=8192) as stream:
                 size = os.fstat(stream.fileno()).st_size
@@ -154,7 +196,7 @@ class _Walk:
         except OSError as error:
             self._report.unreadable.append(_unopened(path, error))
             return None
-        return file if self._report.files + len(self._report.unreadable) > before else None
+        return file if self._counted() > before else None
 
     def _file(self, file: File, budget: archives.Budget | None, depth: int, *, named: bool) -> None:
         self._seen += 1
@@ -175,7 +217,8 @@ class _Walk:
             elif named and self._only:
                 self._read(self._only, file)
             elif name is not None and self._only in (None, name):
-                self._read(name, file)
+                if named or name != "table" or not self._take_part(file):
+                    self._read(name, file)
             else:
                 self._pass_over(file, named=named)
         except (LimitError, archives.DamagedArchiveError, _MixError):
@@ -205,11 +248,14 @@ class _Walk:
         except InputError:
             reader.intake.discard_from(first_source)
             raise
-        report = self._report
-        report.files += 1
-        report.unreadable += reader.lost
+        self._report.unreadable += reader.lost
         reader.lost = []
-        report.readers.setdefault(name, file.path)
+        self._count(name, file.path, 1)
+
+    def _count(self, name: str, example: str, files: int) -> None:
+        report = self._report
+        report.files += files
+        report.readers.setdefault(name, example)
         if sum(not self._readers[other].aggregate for other in report.readers) > 1:
             raise _MixError(
                 "It holds a mix of formats: "

@@ -49,6 +49,16 @@ def _item_rest(scores: Floats) -> Floats:
     return np.asarray((own * rest).sum(axis=-2) / np.where(scale > 1e-9, scale, np.nan))
 
 
+def _item_rest_of_hits(hits: Floats) -> Floats:
+    """Do the same for a stack of tables of 0 and 1, from their sums alone."""
+    systems, totals = hits.shape[1], hits.sum(axis=2)
+    centred = totals - totals.mean(axis=1, keepdims=True)
+    solved, with_total = np.einsum("dst->dt", hits), np.einsum("ds,dst->dt", centred, hits)
+    own = solved * (systems - solved) / systems
+    squares = own * ((centred**2).sum(axis=1, keepdims=True) - 2 * with_total + own)
+    return np.asarray((with_total - own) / np.sqrt(np.where(squares > 1e-6, squares, np.nan)))
+
+
 def chance_of_leads(scores: Floats, leads: int) -> float:
     """Estimate how often sound tasks would give this many negative item-rest correlations.
 
@@ -78,6 +88,6 @@ def chance_of_leads(scores: Floats, leads: int) -> float:
     for start in range(0, draws, step):
         drawn = rng.random((min(step, draws - start), systems, tasks)) < chances
         as_many += int(
-            ((_item_rest(drawn.astype(np.float64)) < critical).sum(axis=1) >= leads).sum()
+            ((_item_rest_of_hits(drawn.astype(np.float64)) < critical).sum(axis=1) >= leads).sum()
         )
     return (as_many + 1) / (draws + 1)

@@ -7,8 +7,21 @@ from assaymark.stats.padded import padded_limits
 from assaymark.stats.student import student_limits
 
 
+def distinct(codes: Ints) -> Ints:
+    """Give the codes that occur, ascending. For many, `np.unique` takes several times as long."""
+    ordered = np.sort(codes, kind="stable")
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) > 0]
+
+
 def cluster_means(values: Floats, clusters: Ints) -> tuple[Ints, Floats, Floats]:
     """Give the clusters that occur, the mean of each, and how many values each holds."""
+    if len(clusters) and np.ptp(clusters) < 16 * len(clusters):  # Counting is faster than sorting.
+        first = clusters.min()
+        offsets = clusters - first
+        counts = np.bincount(offsets)
+        found = np.flatnonzero(counts)
+        sizes = counts[found].astype(np.float64)
+        return found + first, np.bincount(offsets, values)[found] / sizes, sizes
     names, index = np.unique(clusters, return_inverse=True)
     sizes = np.bincount(index).astype(np.float64)
     return names, np.bincount(index, values) / sizes, sizes

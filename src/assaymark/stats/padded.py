@@ -16,6 +16,8 @@ import numpy as np
 from assaymark.stats.beta import beta_quantile
 from assaymark.stats.interval import LEVEL, Bounds, Floats
 
+_FEW = 16
+
 
 @dataclass(frozen=True, slots=True)
 class _Beta:
@@ -26,11 +28,13 @@ class _Beta:
     span: Floats
 
     def quantile(self, chance: float) -> Floats:
-        if self.a.ndim:  # For many at once, SciPy is worth the time that it takes to load.
+        if self.a.size > _FEW:  # For many at once, SciPy is worth the time that it takes to load.
             from scipy.special import betaincinv
 
             return np.asarray(self.span * betaincinv(self.a, self.b, chance))
-        return np.asarray(self.span * beta_quantile(float(self.a), float(self.b), chance))
+        shapes = zip(self.a.ravel().tolist(), self.b.ravel().tolist(), strict=True)
+        points = [beta_quantile(a, b, chance) for a, b in shapes]
+        return np.asarray(self.span * np.reshape(points, self.a.shape))
 
     def chance_up_to(self, point: float) -> Floats:
         from scipy.special import betainc
@@ -40,20 +44,28 @@ class _Beta:
         return np.where(spread, betainc(self.a, self.b, share), float(point >= 0))
 
 
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.einsum("...i,...i", first, second))
+
+
 def _fit(distances: Floats, weights: Floats, copies: float = 1.0) -> _Beta:
     """Fit the mean distance from a bound, after adding one cluster that lies on the bound."""
     present = weights > 0
-    span = np.where(present, distances, 0.0).max(axis=-1)
+    gaps = not present.all()
+    span = (np.where(present, distances, 0.0) if gaps else distances).max(axis=-1)
     spread = span > 1e-12
-    # Any shape serves for a point, and this one keeps the arithmetic below finite.
-    scaled = np.where(spread[..., None], distances / np.where(spread, span, 1.0)[..., None], 1.0)
+    scaled = distances / np.where(spread, span, 1.0)[..., None]
+    if not spread.all():
+        # Any shape serves for a point, and this one keeps the arithmetic below finite.
+        scaled = np.where(spread[..., None], scaled, 1.0)
 
-    pad = (weights**2).sum(axis=-1) / weights.sum(axis=-1)
-    total = copies * weights.sum(axis=-1) + pad
-    mean = copies * (weights * scaled).sum(axis=-1) / total
-    squares = ((weights * (scaled - mean[..., None])) ** 2).sum(axis=-1)
-    squares = copies * squares + (pad * mean) ** 2
-    count = copies * present.sum(axis=-1) + 1
+    weight = weights.sum(axis=-1)
+    pad = _dot(weights, weights) / weight
+    total = copies * weight + pad
+    mean = copies * _dot(weights, scaled) / total
+    deviations = weights * (scaled - mean[..., None])
+    squares = copies * _dot(deviations, deviations) + (pad * mean) ** 2
+    count = copies * (present.sum(axis=-1) if gaps else present.shape[-1]) + 1
     variance = squares / total**2 * count / (count + 1)
     # With one cluster far heavier than the rest the variance can reach the most a Beta allows.
     size = np.maximum(mean * (1 - mean) / variance - 1, 1e-9)

@@ -1,11 +1,13 @@
 """What independent reruns of the same cases show."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from assaymark.stats.interval import Bounds, Floats, Interval, Ints
 from assaymark.stats.means import clustered_mean
+from assaymark.stats.padded import padded_limits
 
 
 def all_in_k(hits: Floats, tries: Floats, k: int) -> Floats:
@@ -18,15 +20,43 @@ def all_in_k(hits: Floats, tries: Floats, k: int) -> Floats:
         >>> all_in_k(np.array([4.0, 2.0, 1.0]), np.array([4.0, 4.0, 4.0]), 2).round(3).tolist()
         [1.0, 0.167, 0.0]
     """
-    chance = np.ones(len(hits))
-    for drawn in range(k):
-        chance *= np.maximum(hits - drawn, 0) / (tries - drawn)
-    return chance
+    drawn = np.arange(k, dtype=np.float64)[:, None]
+    return np.asarray((np.maximum(hits - drawn, 0) / np.maximum(tries - drawn, 1)).prod(axis=0))
 
 
 def any_in_k(hits: Floats, tries: Floats, k: int) -> Floats:
     """Estimate for each case the chance of at least one hit in k fresh tries (pass@k)."""
     return 1 - all_in_k(tries - hits, tries, k)
+
+
+def over_k(
+    hits: Floats, tries: Floats, clusters: Ints, ks: Sequence[int], *, every: bool
+) -> list[tuple[float, float, float, int]]:
+    """Give for each k the mean of `all_in_k` or `any_in_k`, its limits, and how many cases count.
+
+    It is `clustered_mean` over the cases that have k tries, for all k at once.
+
+    Args:
+        hits: How many of each case's tries hit.
+        tries: How many tries each case has.
+        clusters: The cluster of each case, ascending.
+        ks: Ascending, and none above the most tries of any case.
+        every: All k tries must hit, rather than any.
+    """
+    wanted = hits if every else tries - hits
+    chances, chance = np.empty((len(ks), len(hits))), np.ones(len(hits))
+    for row, start, stop in zip(chances, (0, *ks), ks, strict=False):
+        chance *= all_in_k(wanted - start, tries - start, stop - start)
+        row[:] = chance if every else 1 - chance
+    weights = (tries >= np.array(ks)[:, None]).astype(np.float64)
+    totals = chances * weights
+    starts = np.flatnonzero(np.diff(clusters, prepend=-1))
+    if len(starts) < len(clusters):
+        totals, weights = (np.add.reduceat(part, starts, axis=1) for part in (totals, weights))
+    low, high = padded_limits(totals / np.maximum(weights, 1), weights, (0.0, 1.0))
+    cases = weights.sum(axis=1)
+    columns = (totals.sum(axis=1) / cases, low, high, cases.astype(np.int64))
+    return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
 def run_to_run_sd(

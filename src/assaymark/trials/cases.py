@@ -3,22 +3,24 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from assaymark.errors import LimitError
 from assaymark.trials.failures import failure_kind
+from assaymark.trials.measures import TableMeasure
 from assaymark.trials.schema import SOURCE_PATH
 from assaymark.trials.sql import literal, row
-from assaymark.trials.table import TableMeasure, TrialTable
+from assaymark.trials.table import TrialTable
 
 Cell = dict[str, str | float | None]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 MAX_CELLS = 20_000
+_CASE_BITS = 40  # A cell and a case make one number, by which the sums are grouped and sorted.
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,12 @@ class Tally:
     recorded_total: Floats
 
     def __getitem__(self, index: slice | Ints | NDArray[np.bool_]) -> "Tally":
-        return Tally(*(getattr(self, part.name)[index] for part in fields(self)))
+        if not isinstance(index, slice) and index.dtype == np.bool_ and index.all():
+            return self
+        parts = [getattr(self, name) for name in self.__slots__]
+        distinct = {id(part): part for part in parts}  # Columns that are equal are one array.
+        picked = {key: part[index] for key, part in distinct.items()}
+        return Tally(*(picked[id(part)] for part in parts))
 
     def __len__(self) -> int:
         return len(self.case)
@@ -157,6 +164,13 @@ def matching(columns: Sequence[str], other: str) -> str:
     return " AND ".join(f"t.{name} IS NOT DISTINCT FROM {other}.{name}" for name in columns)
 
 
+def _quickly_matching(table: TrialTable, columns: Sequence[str], other: str) -> str:
+    """Join on a digest to a table that has every trial's values, unless two digests are equal."""
+    ours, theirs = (f"hash({', '.join(f'{t}.{c}' for c in columns)})" for t in ("t", other))
+    (distinct,) = row(table.db, f"SELECT count(DISTINCT {theirs}) = count(*) FROM {other}")
+    return f"{ours} = {theirs}" if distinct else matching(columns, other)
+
+
 def _cells(table: TrialTable, keys: dict[str, str], columns: list[str]) -> list[CellTrials]:
     listed = ", ".join(columns)
     order = ", ".join(f"{column} NULLS FIRST" for column in columns)
@@ -242,15 +256,17 @@ def _sums(measure: TableMeasure) -> list[str]:
     _, exponent = math.frexp(max(measure.largest, 1e-100))
 
     def exact_sum(term: str, magnitude: int) -> str:
+        if measure.whole:
+            return f"count(CASE WHEN {term} > 0 THEN 1 END)"
         scale = literal(math.ldexp(1.0, 61 - magnitude))
         return f"coalesce(sum((({term}) * {scale})::BIGINT)::DOUBLE / {scale}, 0)"
 
     return [
-        f"count(*) FILTER (WHERE applies{measure.index})::DOUBLE",
-        f"count({value})::DOUBLE",
+        f"count(CASE WHEN applies{measure.index} THEN 1 END)",
+        f"count({value})",
         exact_sum(value, exponent),
-        exact_sum(f"({value}) * {recorded}", 2 * exponent),
-        f"count({recorded})::DOUBLE",
+        exact_sum(value if measure.whole else f"({value}) * {recorded}", 2 * exponent),
+        f"count({recorded})",
         exact_sum(recorded, exponent),
     ]
 
@@ -258,23 +274,37 @@ def _sums(measure: TableMeasure) -> list[str]:
 def _fill_tallies(
     table: TrialTable, cells: list[CellTrials], cell_columns: list[str], case_columns: list[str]
 ) -> None:
+    """Sum in the database, and fetch one column at a time, so that little is held twice."""
     sums = {measure.name: _sums(measure) for measure in table.measures}
-    named = [f"{sql} AS sum{n}" for n, sql in enumerate(s for six in sums.values() for s in six)]
-    arrays = table.db.execute(f"""
-        SELECT cell, "case", {", ".join(named)} FROM {table.rows} t
-        JOIN cells ON {matching(cell_columns, "cells")}
-        JOIN cases ON {matching(case_columns, "cases")}
-        GROUP BY cell, "case" ORDER BY cell, "case"
-    """).fetchnumpy()
-    cell, case, *columns = (np.asarray(array) for array in arrays.values())
-    edges = np.searchsorted(cell, np.arange(len(cells) + 1))
-    remaining = iter(columns)
-    for name, aggregates in sums.items():
-        whole = Tally(case, *(next(remaining) for _ in aggregates))
+    distinct = dict.fromkeys(sql for six in sums.values() for sql in six)
+    names = {sql: f"sum{number}" for number, sql in enumerate(distinct)}
+    narrow = [f"{sql}{'::UINTEGER' * sql.startswith('count')} AS {n}" for sql, n in names.items()]
+    table.db.execute(f"""
+        CREATE OR REPLACE TABLE sums AS
+        SELECT (cell << {_CASE_BITS}) + "case" AS place, {", ".join(narrow)} FROM {table.rows} t
+        JOIN cells ON {_quickly_matching(table, cell_columns, "cells")}
+        JOIN cases ON {_quickly_matching(table, case_columns, "cases")}
+        GROUP BY 1
+    """)
+    for name, six in sums.items():
+        query = f"SELECT {{}} AS found FROM sums WHERE {names[six[0]]} > 0"
+        places = table.db.execute(query.format("place")).fetchnumpy()["found"]
+        order = np.argsort(places)
+        places = np.asarray(places[order])
+        edges = np.searchsorted(places, np.arange(len(cells) + 1) << _CASE_BITS)
+        places &= (1 << _CASE_BITS) - 1
+        columns: dict[str, Floats] = {}
+        for sql in dict.fromkeys(six):
+            found = table.db.execute(query.format(names[sql])).fetchnumpy()["found"][order]
+            # Often several are the same, such as the trials and those of them that are scored.
+            same = (column for column in columns.values() if np.array_equal(column, found))
+            columns[sql] = np.asarray(next(same, found), dtype=np.float64)
+            columns[sql].flags.writeable = False
+        whole = Tally(places, *(columns[sql] for sql in six))
         for trials, start, stop in zip(cells, edges, edges[1:], strict=False):
-            part = whole[start:stop]
-            if part.trials.any():
-                trials.tallies[name] = part if part.trials.all() else part[part.trials > 0]
+            if start < stop:
+                trials.tallies[name] = whole[start:stop]
+    table.db.execute("DROP TABLE sums")
 
 
 def _describes_case(table: TrialTable, key: str, parts: list[str]) -> bool:

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from assaymark.trials.schema import SOURCE_PATH
-from assaymark.trials.sql import row
+from assaymark.trials.sql import memory_limit, row
 from assaymark.trials.table import TrialTable
 
 _CASE = "environment, task, variant, goal, attack, complexity, round, phase"
 _ATTEMPT = "coalesce(repeat, given_id)"
 _FEW_VALUES = 20
+_BYTES_TO_SORT = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +45,7 @@ def resolve_duplicates(table: TrialTable, by: Sequence[str]) -> list[Duplication
     """Settle the table's duplicates, and fill its column `rival` where sources must stay apart."""
     splits = "".join(f", {table.keys[key]}" for key in by)
     trial = f"hash(model, harness, {_CASE}, {_ATTEMPT}{splits})"
-    (extra,) = row(table.db, f"SELECT count(*) - count(DISTINCT {trial}) FROM {table.rows}")
+    extra = _any_twice(table, trial)
     found: list[Duplication] = []
     rivals: list[Duplication] = []
     if extra and len(table.sources) > 1:
@@ -56,6 +59,18 @@ def resolve_duplicates(table: TrialTable, by: Sequence[str]) -> list[Duplication
         found += _drop_exact(table)
         found += _describe_rest(table, f"hash({trial}, rival)")
     return found + _find_joined(table)
+
+
+def _any_twice(table: TrialTable, digest: str) -> bool:
+    """Sorting digests is several times as fast as the database, which can do it in any memory."""
+    if sum(source.rows for source in table.sources) * _BYTES_TO_SORT > memory_limit(table.db):
+        return bool(
+            row(table.db, f"SELECT count(*) > count(DISTINCT {digest}) FROM {table.rows}")[0]
+        )
+    query = f"SELECT {digest} AS digest FROM {table.rows}"
+    digests = np.asarray(table.db.execute(query).fetchnumpy()["digest"])
+    digests.sort()
+    return bool((digests[1:] == digests[:-1]).any())
 
 
 def _content(table: TrialTable) -> str:

@@ -11,7 +11,8 @@ from assaymark.trials.converted import ABOUT, SOURCE, Description, Group, key, p
 from assaymark.trials.failures import failure_kind
 from assaymark.trials.schema import NUMBER_ROLES, SOURCE_PATH, TEXT_ROLES, column_key
 from assaymark.trials.sql import literal, row, rows_from_json
-from assaymark.trials.table import Part, TrialTable
+from assaymark.trials.table import TrialTable
+from assaymark.trials.union import Part
 
 _VARIANT = "assaymark_variant"
 _ROLES = (*(role for role in TEXT_ROLES if role != "error"), "status", *NUMBER_ROLES)

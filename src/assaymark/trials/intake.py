@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from assaymark.attacks import Searched
@@ -23,7 +25,7 @@ from assaymark.trials.schema import (
     Total,
     column_key,
 )
-from assaymark.trials.sql import Database, row, rows_from_json
+from assaymark.trials.sql import Database, exists, memory_limit, row, rows_from_json
 from assaymark.trials.suggest import require_trials
 from assaymark.trials.summaries import Summary
 from assaymark.trials.transcripts import Transcripts, columns_of
@@ -41,14 +43,25 @@ Value = str | float | None
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """A column of a sheet: its name in queries, and what it holds."""
+    """A column of a sheet: its name in queries, and what it holds.
+
+    Text that is `trimmed` is known to have no blank value, and no space around any.
+    """
 
     sql: str
     kind: Literal["text", "exact", "float"] = "text"
+    trimmed: bool = False
+
+    @classmethod
+    def of_type(cls, sql: str, type_name: str) -> "Column":
+        """Describe a column that has this type in the database."""
+        if type_name in ("FLOAT", "DOUBLE"):
+            return cls(sql, "float")
+        return cls(sql, "exact" if _EXACT_TYPE.fullmatch(type_name) else "text")
 
     def as_text(self) -> str:
         """Give the column as text, with blanks as null."""
-        if self.kind == "exact":
+        if self.kind == "exact" or self.trimmed:
             return f"{self.sql}::VARCHAR"
         if self.kind == "float":  # One missing value makes pandas hold whole numbers as floats.
             return f"nullif(regexp_replace({self.sql}::VARCHAR, '[.]0$', ''), 'nan')"
@@ -81,6 +94,7 @@ class Sheet:
         self.columns: dict[str, Column] = {}
         self.sources: set[int] = set()
         self.in_place = False
+        self.parts: Sequence[tuple[int, str]] = ()
         self._db = db
         self._all_sources = sources
         self._pending: list[list[Value]] = []
@@ -95,6 +109,17 @@ class Sheet:
         if name == NO_COLUMN:
             return Column("NULL")
         return {SOURCE_PATH: Column("path"), ROW_NUMBER: Column("line", "exact")}[name]
+
+    @cached_property
+    def _most_memory(self) -> int:
+        return memory_limit(self._db)
+
+    def place(self, path: str, line: int) -> str:
+        """Say where a row is. One of a partitioned table is found by its part."""
+        if self.parts:
+            before, path = self.parts[bisect_left(self.parts, (line,)) - 1]
+            line -= before
+        return f"{path}, {self.layout.row_word} {line}"
 
     def declare(self, names: Sequence[str], source: int) -> None:
         """Add any of these columns that the sheet lacks."""
@@ -156,8 +181,17 @@ class Sheet:
         self._pending.clear()
         if self._stored_text > max(_TEXT_IN_MEMORY, _LONG_ROW * self._stored_rows):
             # Each thread needs memory of its own, and the analysis needs some for each row.
-            allowed = _TEXT_IN_MEMORY + 100 * self._stored_rows
+            allowed = min(_TEXT_IN_MEMORY + 100 * self._stored_rows, self._most_memory)
             self._db.execute(f"SET threads = 1; SET memory_limit = '{allowed}B'")
+
+    def find_trimmed(self, names: Iterable[str]) -> None:
+        """Look once at these columns, which spares every later scan the work of trimming them."""
+        for name in self.columns.keys() & names:
+            column = self.columns[name]
+            text = f"{column.sql}::VARCHAR"
+            untidy = f"{text} = '' OR strlen(trim({text})) < strlen({text})"
+            if column.kind == "text" and not exists(self._db, self.relation, untidy):
+                self.columns[name] = Column(column.sql, trimmed=True)
 
     def fold(self, folding: Folding) -> None:
         """Turn each row into one for each repeat. They keep its line."""
@@ -225,19 +259,19 @@ class Intake:
             self.db.execute(f"CREATE TABLE {sheet.relation} (source INTEGER, line BIGINT)")
         return self._sheets[layout, shape]
 
-    def scan(self, query: str, source: int) -> None:
-        """Take the rows of a query in place. Its last column counts them from one."""
+    def scan(self, query: str, source: int, parts: Sequence[tuple[int, str]] = ()) -> None:
+        """Take the rows of a query in place. Its last column counts them from one.
+
+        `parts` gives, for each file of a partitioned table, the rows before it and its path.
+        """
         *described, _ = self.db.execute(f"DESCRIBE {query}").fetchall()
         names = [name for name, *_ in described]
         self.require(names, self.sources[source].path)
         sheet = self._new_sheet(Layout(), source)
-        sheet.in_place = True
+        sheet.in_place, sheet.parts = True, parts
         sheet.declare(names, source)
         for name, kind, *_ in described:
-            if kind in ("FLOAT", "DOUBLE"):
-                sheet.columns[name] = Column(sheet.columns[name].sql, "float")
-            elif _EXACT_TYPE.fullmatch(kind):
-                sheet.columns[name] = Column(sheet.columns[name].sql, "exact")
+            sheet.columns[name] = Column.of_type(sheet.columns[name].sql, kind)
         aliases = ", ".join([*(column.sql for column in sheet.columns.values()), "line"])
         self.db.execute(
             f"CREATE VIEW {sheet.relation} AS "

@@ -1,6 +1,7 @@
 """Turn one sheet into trials: parse its values, and refuse those that make no sense."""
 
 import shlex
+import unicodedata
 from collections.abc import Mapping
 
 from assaymark.errors import InputError
@@ -15,7 +16,7 @@ from assaymark.trials.schema import (
     TEXT_ROLES,
     MeasureSpec,
 )
-from assaymark.trials.sql import literal, one_of, row, rows_from_json
+from assaymark.trials.sql import among, exists, literal, one_of, row, rows_from_json
 
 # The SQL for a measure's recorded value and for the rows to which it applies, and its bounds.
 MeasureColumns = tuple[str, str, tuple[float, float] | None]
@@ -41,11 +42,17 @@ class Interpreter:
         self._roles = roles
         self._lookups = 0
         self.rows = f"{sheet.relation} JOIN sources USING (source)"
+        if sheet.in_place:  # Every query parses such a sheet again, so it pays to look first.
+            path = unicodedata.normalize("NFC", intake.sources[min(sheet.sources)].path)
+            self.rows = f"(SELECT *, {literal(path)} AS path FROM {sheet.relation})"
+            sheet.find_trimmed(roles.columns.values())
+        self._texts = {role: self._read_role(role) for role in TEXT_ROLES}
+        self._attack = self._read_attack()
         self._status = self._read_status()
 
     def keys(self) -> dict[str, str]:
         """Give every column but the measures and the source's other columns."""
-        keys = {role: self._role(role) for role in TEXT_ROLES if role != "error"}
+        keys = {role: text for role, text in self._texts.items() if role != "error"}
         for role in NUMBER_ROLES:
             column = self._roles.columns.get(role)
             keys[role] = self._number(column, role, "true") if column else _NO_NUMBER
@@ -63,9 +70,9 @@ class Interpreter:
             keys["repeat"] = f"concat_ws('/', {keys['repeat']}, {displaced['repeat']})"
         own = self._sheet.layout.variant
         return keys | {
-            "attack": self._attack(),
+            "attack": self._attack,
             "status": self._status,
-            "stop_reason": f"coalesce({keys['stop_reason']}, {self._role('error')})",
+            "stop_reason": f"coalesce({keys['stop_reason']}, {self._texts['error']})",
             # Samples that --map gathers under one task stay separate cases of it.
             "variant": self.text(own) if own else displaced.get("task", _NO_TEXT),
             "goal_scope": keys["environment"] if self._sheet.layout.local_goals else _NO_TEXT,
@@ -83,7 +90,7 @@ class Interpreter:
         filled = {
             spec: sql
             for spec, sql in found.items()
-            if spec.judged_by == "model" or self._count(f"{sql[0]} IS NOT NULL")
+            if spec.judged_by == "model" or self._any(f"{sql[0]} IS NOT NULL")
         }
         if filled and not self._sheet.layout.measures:
             for spec in found.keys() - filled.keys():
@@ -101,10 +108,10 @@ class Interpreter:
     def _measure(self, spec: MeasureSpec) -> MeasureColumns:
         self._note_direction(spec)
         applies = "true"
-        if spec.name == ATTACK_SUCCEEDED and self._count(f"{self._attack()} IS NOT NULL"):
-            applies = f"{self._attack()} IS NOT NULL"
+        if spec.name == ATTACK_SUCCEEDED and self._any(f"{self._attack} IS NOT NULL"):
+            applies = f"{self._attack} IS NOT NULL"
         if spec.systems:
-            system = f"concat({self._role('model')}, '/', {self._role('harness')})"
+            system = f"concat({self._texts['model']}, '/', {self._texts['harness']})"
             applies = f"{system} IN {one_of(map('/'.join, spec.systems))}"
         counts = f"{applies} AND {self._status} = 'ok'"
         value = self._number(spec.column, spec.name, counts)
@@ -114,9 +121,9 @@ class Interpreter:
             self._note_pass_fail(spec)
         else:
             percent = "false"
-        if "%" in spec.column and bounds in (None, rate) and not self._count(percent):
+        if "%" in spec.column and bounds in (None, rate) and not self._any(percent):
             bounds = rate
-            if self._count(f"{value} > 1"):
+            if self._any(f"{value} > 1"):
                 value = f"({value} / 100)"
             else:
                 self._refuse(
@@ -125,18 +132,21 @@ class Interpreter:
                     "which could be a fraction or, as the heading says, under one per cent",
                     "Write a % sign after each value, or take it out of the heading.",
                 )
-        elif bounds is None and (spec.inverted or self._count(percent)):
+        elif bounds is None and (spec.inverted or self._any(percent)):
             bounds = rate
 
         low, high = bounds or (-LARGEST_VALUE, LARGEST_VALUE)
         inside = f"{value} BETWEEN {literal(low)} AND {literal(high)}"
         allowed = "0 and 1 (0% and 100%)" if bounds == rate else f"{low:g} and {high:g}"
-        self._refuse(
-            f"{counts} AND NOT {inside}",
-            spec.column,
-            f"but {spec.name} must lie between {allowed}",
-            f"Correct the value, or give the true range with --bounds {spec.name}=LOW:HIGH.",
-        )
+        if self._any(f"NOT {inside}"):
+            self._refuse(
+                f"{counts} AND NOT {inside}",
+                spec.column,
+                f"but {spec.name} must lie between {allowed}",
+                f"Correct the value, or give the true range with --bounds {spec.name}=LOW:HIGH.",
+            )
+        else:
+            inside = "true"
         if spec.inverted:
             value = f"({literal(low + high)} - {value})"
         if (
@@ -150,20 +160,25 @@ class Interpreter:
             ] += stray
         return f"CASE WHEN {applies} AND {inside} THEN {value} END", applies, bounds
 
-    def _role(self, role: str) -> str:
+    def _read_role(self, role: str) -> str:
         if role not in self._roles.columns:
             return _NO_TEXT
         text = self.text(self._roles.columns[role])
         if role not in _BLANKS:
             return text
-        return f"CASE WHEN lower({text}) NOT IN {one_of(_BLANKS[role])} THEN {text} END"
+        blank = among(f"lower({text})", _BLANKS[role])
+        if role == "trial_id":  # Ids are all different, and most are too long to need a look.
+            blank = f"(length({text}) <= {max(map(len, _BLANKS[role]))} AND {blank})"
+        if self._sheet.in_place and not self._any(blank):
+            return text
+        return f"CASE WHEN NOT {blank} THEN {text} END"
 
-    def _attack(self) -> str:
+    def _read_attack(self) -> str:
         """Give the attack. A goal alone makes a trial an attacked one, beside those with none."""
-        attack, goal = self._role("attack"), self._role("goal")
+        attack, goal = self._texts["attack"], self._texts["goal"]
         if "attack" in self._roles.columns or "goal" not in self._roles.columns:
             return attack
-        if not self._count(f"{goal} IS NULL"):
+        if not self._any(f"{goal} IS NULL"):
             return attack
         return f"CASE WHEN {goal} IS NOT NULL THEN 'unnamed attack' END"
 
@@ -180,10 +195,12 @@ class Interpreter:
                     "Write ok for a trial that has an outcome, and error, unjudged or invalid for "
                     f"one that has none. If all have an outcome, add --map stop_reason={name}.",
                 )
-            status = f"coalesce({self._lookup(text, statuses, 'VARCHAR')}, 'ok')"
+            if any(word != found for word, found in statuses.items()):
+                text = self._lookup(text, statuses, "VARCHAR")
+            status = f"coalesce({text}, 'ok')"
         if "error" not in self._roles.columns:
             return status
-        failed = f"{status} = 'ok' AND {self._role('error')} IS NOT NULL"
+        failed = f"{status} = 'ok' AND {self._texts['error']} IS NOT NULL"
         return f"CASE WHEN {failed} THEN 'error' ELSE {status} END"
 
     def _number(self, name: str, role: str, counts: str) -> str:
@@ -202,7 +219,7 @@ class Interpreter:
         reader = spelling.NumberReader(
             others,
             role,
-            has_point=bool(self._count(f"{plain} AND contains({text}, '.') AND NOT {dotted}")),
+            has_point=self._any(f"{plain} AND contains({text}, '.') AND NOT {dotted}"),
             expect_comma=self._sheet.layout.decimal_comma,
         )
         if reader.decimal_comma:
@@ -259,7 +276,7 @@ class Interpreter:
             and "attack" in self._roles.columns
         ):
             flag = shlex.quote(f"{ATTACK_SUCCEEDED}={spec.column}")
-            if rows := self._count(f"{self._attack()} IS NOT NULL"):
+            if rows := self._count(f"{self._attack} IS NOT NULL"):
                 self._intake.assumptions[
                     f"Under attack, more of {quoted(spec.column)} is taken as better. "
                     f"If it says that the attack worked, add --map {flag}."
@@ -277,6 +294,9 @@ class Interpreter:
     def _distinct(self, text: str, condition: str) -> list[str]:
         query = f"SELECT DISTINCT {text} FROM {self.rows} WHERE {text} IS NOT NULL AND {condition}"
         return sorted(word for (word,) in self._intake.db.execute(query).fetchall())
+
+    def _any(self, condition: str) -> bool:
+        return exists(self._intake.db, self.rows, condition)
 
     def _count(self, condition: str) -> int:
         return int(row(self._intake.db, f"SELECT count(*) FROM {self.rows} WHERE {condition}")[0])
@@ -297,6 +317,6 @@ class Interpreter:
             others = f" The same goes for {counted(count - 1, 'other row')}." if count > 1 else ""
             raise InputError(
                 f"Column {quoted(name)} {holds}, {fault}.{others}",
-                f"{path}, {self._sheet.layout.row_word} {line}",
+                self._sheet.place(path, line),
                 remedy,
             )

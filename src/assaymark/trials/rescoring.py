@@ -8,9 +8,10 @@ from assaymark.labels import LABELS_AS_JUDGE, Label
 from assaymark.opinions import PREFERRED, JudgeCard, Judging, Opinion
 from assaymark.text import quoted
 from assaymark.trials.mapping import find_column
+from assaymark.trials.measures import TableMeasure
 from assaymark.trials.schema import ATTACK_SUCCEEDED, TASK_COMPLETED, JudgedBy, measure_spec
 from assaymark.trials.sql import rows_from_json
-from assaymark.trials.table import TableMeasure, TrialTable
+from assaymark.trials.table import TrialTable
 from assaymark.trials.voices import Voice, voice, voice_columns
 
 Columns = Mapping[str, float | None]

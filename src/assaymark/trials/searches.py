@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from assaymark.trials.cases import Floats, Ints
+from assaymark.trials.measures import TableMeasure
 from assaymark.trials.rounds import CASE, Aside
 from assaymark.trials.sql import one_of
-from assaymark.trials.table import TableMeasure, TrialTable
+from assaymark.trials.table import TrialTable
 
 # The values of the columns by which trials are grouped.
 Group = tuple[str | float | None, ...]

@@ -1,5 +1,6 @@
 """Opening the database, and putting text safely into a query."""
 
+import re
 import tempfile
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,15 +10,27 @@ from typing import Any
 import duckdb
 import msgspec
 
-from assaymark.errors import InputError
+from assaymark.errors import InputError, LimitError
+from assaymark.trials import memory
 
 Database = duckdb.DuckDBPyConnection
+
+_MAKE_ROOM = "Free some space, or set TMPDIR to a folder on a larger disk."
+_OVERFLOW_FAILED = re.compile(r'IO Error: [^"]*"[^\n]*duckdb_temp_')
 
 
 @contextmanager
 def database() -> Iterator[Database]:
-    """Open a private database in memory, which never reaches for the network."""
-    with tempfile.TemporaryDirectory(prefix="assaymark-") as overflow:
+    """Open a private database, which never reaches for the network.
+
+    What does not fit in its memory goes to a temporary folder, which is removed on leaving.
+    """
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="assaymark-")
+    except OSError as error:
+        cause = f"No temporary folder can be made ({error.strerror})."
+        raise InputError(cause, remedy=_MAKE_ROOM) from None
+    with folder as overflow:
         db = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
@@ -27,9 +40,16 @@ def database() -> Iterator[Database]:
             }
         )
         try:
-            db.execute("SET enable_progress_bar = false")
+            settings = "SELECT current_setting('memory_limit'), current_setting('threads')"
+            available, cores = row(db, settings)
+            limit = memory.allowed(available)
+            db.execute(
+                f"SET enable_progress_bar = false; SET memory_limit = '{limit}B'; "
+                f"SET threads = {min(cores, limit // memory.PER_THREAD)}"
+            )
             yield db
         except duckdb.Error as error:
+            raise_if_out_of_room(error)
             # Parquet is scanned in place, so damage deep inside a file shows only at this point.
             if type(error) not in (duckdb.Error, duckdb.IOException, duckdb.InvalidInputException):
                 raise
@@ -39,6 +59,25 @@ def database() -> Iterator[Database]:
             ) from error
         finally:
             db.close()
+
+
+def memory_limit(db: Database) -> int:
+    """Give the bytes that the database may use."""
+    (limit,) = row(db, "SELECT current_setting('memory_limit')")
+    return memory.size_of(limit) or memory.LEAST
+
+
+def raise_if_out_of_room(error: duckdb.Error) -> None:
+    """Tell a lack of disk or of memory from a fault in the results."""
+    text = str(error)
+    if "max_temp_directory_size" in text or _OVERFLOW_FAILED.search(text):
+        cause = "The disk is full: the work that does not fit in memory is kept here."
+        remedy = f"{_MAKE_ROOM} Or allow more memory, as with {memory.VARIABLE}=4GB."
+        raise LimitError(cause, tempfile.gettempdir(), remedy) from error
+    if isinstance(error, duckdb.OutOfMemoryException):
+        cause = "The database needs more memory for these results than it may use."
+        remedy = f"Allow more, as with {memory.VARIABLE}=4GB, or pick some trials with --where."
+        raise LimitError(cause, remedy=remedy) from error
 
 
 def rows_from_json(rows: Sequence[Sequence[object]]) -> tuple[str, list[str]]:
@@ -82,6 +121,16 @@ def literal(value: str | float | None) -> str:
 def one_of(values: Iterable[str]) -> str:
     """Write the right-hand side of IN."""
     return f"({', '.join(map(literal, sorted(values)))})"
+
+
+def among(text: str, words: Iterable[str]) -> str:
+    """Write IN for a few words. The planner makes IN a join, which runs even if nothing uses it."""
+    return f"list_contains([{', '.join(map(literal, sorted(words)))}], {text})"
+
+
+def exists(db: Database, rows: str, condition: str) -> bool:
+    """Tell whether any row meets a condition, reading no further than the first that does."""
+    return bool(db.execute(f"SELECT 1 FROM {rows} WHERE {condition} LIMIT 1").fetchall())
 
 
 def row(db: Database, query: str) -> tuple[Any, ...]:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assaymark.trials.cases import Cell
-from assaymark.trials.table import TableMeasure, TrialTable
+from assaymark.trials.measures import TableMeasure
+from assaymark.trials.table import TrialTable
 
 _CASE = "environment, task, goal, complexity, variant"
 

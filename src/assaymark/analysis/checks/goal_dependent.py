@@ -10,7 +10,7 @@ from assaymark.analysis.evidence import Evidence
 from assaymark.receipt.phrases import Scale, cell_name, title
 from assaymark.receipt.types import Finding
 from assaymark.stats.heterogeneity import label_effect_p_value
-from assaymark.stats.means import cluster_means
+from assaymark.stats.means import cluster_means, distinct
 from assaymark.stats.ranks import holm
 from assaymark.trials.cases import CaseIndex
 
@@ -66,10 +66,10 @@ def _p_value(result: Result, index: CaseIndex) -> float | None:
     """Compare goals within a task or, where a task has only one goal, within an environment."""
     scored = result.tally.with_scores()
     goals, tasks = index.goal.codes[scored.case], index.task.codes[scored.case]
-    goal_count, task_count = len(np.unique(goals)), len(np.unique(tasks))
+    goal_count, task_count = len(distinct(goals)), len(distinct(tasks))
     if goal_count > _MAX_GOALS or goal_count * task_count > _MAX_TABLE:
         return None
-    if len(np.unique(tasks * (goals.max() + 1) + goals)) > task_count:
+    if len(distinct(tasks * (goals.max() + 1) + goals)) > task_count:
         return label_effect_p_value(scored.means(), goals, tasks)
     _, means, _ = cluster_means(scored.means(), tasks)
     _, firsts = np.unique(tasks, return_index=True)

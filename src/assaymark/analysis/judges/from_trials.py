@@ -18,7 +18,7 @@ from assaymark.labels import Label
 from assaymark.receipt.phrases import system_name, title
 from assaymark.receipt.types import Finding
 from assaymark.text import listed
-from assaymark.trials.table import TableMeasure
+from assaymark.trials.measures import TableMeasure
 
 _FEWEST_LABELS = 30
 _UNCORRECTED = (

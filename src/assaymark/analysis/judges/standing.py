@@ -7,8 +7,9 @@ from assaymark.receipt.judge_types import MAKERS, Judge, ModelJudge
 from assaymark.receipt.phrases import judge_name, metric_text, title
 from assaymark.receipt.types import Finding
 from assaymark.text import clipped
+from assaymark.trials.measures import TableMeasure
 from assaymark.trials.sql import row
-from assaymark.trials.table import TableMeasure, TrialTable
+from assaymark.trials.table import TrialTable
 
 _SILENT = Kind(
     "excluded-trials",

@@ -21,8 +21,9 @@ from assaymark.stats.correction import sides
 from assaymark.stats.interval import Floats, Ints
 from assaymark.text import counted, listed
 from assaymark.trials.mapping import find_column
+from assaymark.trials.measures import TableMeasure
 from assaymark.trials.schema import SOURCE_PATH
-from assaymark.trials.table import TableMeasure, TrialTable
+from assaymark.trials.table import TrialTable
 from assaymark.trials.verdicts import verdict_columns
 
 COMBINED = "combined verdict"
