@@ -119,17 +119,17 @@ def test_a_page_gives_the_threshold_that_the_code_has(code, module, words):
 def test_a_receipt_leads_to_the_page(cli):
     Path("t.csv").write_text("harness,task,score\nh,a,1\n")
     said = cli("audit", "t.csv", "--html", "r.html").said
-    assert "assaymark explain few-tasks" in said
-    assert "assaymark explain few-tasks" in Path("r.html").read_text()
+    assert "assaymark explain CODE" in said
+    assert "assaymark explain CODE" in Path("r.html").read_text()
     assert "fewer than 30 tasks" in cli("explain", "few-tasks").said
     assert len(cli("explain").out.splitlines()) == len(CODES)
     assert 'Did you mean "few-tasks"' in cli("explain", "few_tasks").said
 
 
 def test_the_demo_recovers_what_was_planted(cli):
-    # CI has just run it, and says where.
-    if not (demo := os.environ.get("ASSAYMARK_DEMO")):
-        assert cli("demo", "--out", demo := "demo").status == 0
+    demo = os.environ.get("ASSAYMARK_DEMO", "demo")  # CI has just run it, and says where.
+    if not os.path.exists(demo):
+        assert cli("demo", "--out", demo).status == 0
     receipt = assaymark.load(f"{demo}/receipt.json")
     assert receipt.verdict.removeprefix("Simulated results. ").count(". ") == 1
     assert all(found.simulated for found in receipt.estimates)

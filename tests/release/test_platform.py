@@ -54,14 +54,20 @@ def test_bash_completes_commands_options_and_choices(cli):
         for COMP_LINE in "$@"; do
             read -ra COMP_WORDS <<< "$COMP_LINE"
             COMP_CWORD=$((${#COMP_WORDS[@]} - 1)) COMP_POINT=${#COMP_LINE} COMPREPLY=()
-            _assaymark
+            _assaymark_or_files
             echo "${COMPREPLY[@]}"
         done
     """
-    typed = ["au", "audit runs --fail", "play fi", "panel t.csv --composite p"]
+    typed = ["au", "audit run --clai", "play fi", "panel t.csv --composite p"]
     command = ["bash", "-c", script, "bash", *(f"assaymark {words}" for words in typed)]
     offered = subprocess.run(command, capture_output=True, text=True).stdout
-    assert offered.split() == ["audit", "--fail-on", "finish", "pca"]
+    assert offered.split() == ["audit", "--claim", "finish", "pca"]
+
+
+def test_zsh_is_told_to_offer_files(cli):
+    script = cli("completion", "zsh").out
+    assert "]:html:_files'" in script
+    assert f"{script.split()[-2]}() {{" in script  # The function that compdef names.
 
 
 @pytest.fixture(scope="module")

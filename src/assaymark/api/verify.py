@@ -10,13 +10,7 @@ from assaymark.api.pipeline import make_receipt
 from assaymark.api.receipts import load
 from assaymark.episodes import JOURNAL
 from assaymark.errors import InputError
-from assaymark.receipt.differences import (
-    Departures,
-    Difference,
-    departures,
-    plain,
-    without_defaults,
-)
+from assaymark.receipt.differences import Departures, Difference, departures
 from assaymark.receipt.types import Receipt
 
 
@@ -77,18 +71,16 @@ def verification(
             remedy="In Python, call assaymark.verify(receipt, frame).",
         )
     roots = [""]
+    saved: object = stored
     if not isinstance(receipt, Receipt):
         # A run's own receipt is about the journal beside it, whichever folder we are in.
         roots.insert(0 if paths == [JOURNAL] else 1, os.path.dirname(receipt))
+        saved = json.loads(Path(receipt).read_bytes())
     for folder in roots if root is None else [os.fspath(root)]:
         absent = [path for path in paths if not os.path.exists(os.path.join(folder, path))]
         if not absent:
             recomputed = make_receipt((*paths, *frames), stored.request, progress, folder)
             strict = strict or stored.assaymark == recomputed.assaymark
-            if isinstance(receipt, Receipt):
-                saved = plain(stored) if strict else without_defaults(stored)
-            else:
-                saved = json.loads(Path(receipt).read_bytes())
             found = departures(saved, recomputed, strict=strict)
             return Verification(found, stored.assaymark, recomputed.assaymark)
     raise InputError(

@@ -70,13 +70,20 @@ class Departures:
     revisions: list[Difference]
 
 
+def differences(one: Receipt, other: Receipt) -> list[Difference]:
+    """List every field in which two receipts differ."""
+    return departures(one, other, strict=True).faults
+
+
 def departures(saved: object, recomputed: Receipt, *, strict: bool) -> Departures:
-    """Compare a receipt, as its JSON has it, with the one that its inputs give.
+    """Compare a receipt, loaded or as its JSON has it, with the one that its inputs give.
 
     Unless `strict`, only the figures, names and decisions that it holds must be the same.
     """
+    if isinstance(saved, Receipt):
+        saved = _plain(saved) if strict else _without_defaults(saved)
     faults, revisions = [], []
-    for difference, revised in _walk("", "", saved, plain(recomputed)):
+    for difference, revised in _walk("", "", saved, _plain(recomputed)):
         if strict or not revised:
             faults.append(difference)
         elif difference.stored != _ABSENT or difference.recomputed not in _NOTHING:
@@ -84,19 +91,19 @@ def departures(saved: object, recomputed: Receipt, *, strict: bool) -> Departure
     return Departures(sorted(faults, key=lambda d: not d.place.startswith("inputs")), revisions)
 
 
-def plain(receipt: Receipt) -> Any:
+def _plain(receipt: Receipt) -> Any:
     """Give a receipt as its JSON would be read."""
     return json.loads(json.dumps(msgspec.to_builtins(receipt)))
 
 
-def without_defaults(node: Any) -> Any:
+def _without_defaults(node: Any) -> Any:
     """Give a loaded receipt without the fields that loading may have filled in."""
     if isinstance(node, msgspec.Struct):
         last = zip(node.__struct_fields__[::-1], node.__struct_defaults__[::-1], strict=False)
         defaults = dict(last)
         fields = msgspec.structs.asdict(node).items()
-        return {k: without_defaults(v) for k, v in fields if k not in defaults or v != defaults[k]}
-    return list(map(without_defaults, node)) if isinstance(node, list | tuple) else node
+        return {k: _without_defaults(v) for k, v in fields if k not in defaults or v != defaults[k]}
+    return list(map(_without_defaults, node)) if isinstance(node, list | tuple) else node
 
 
 def _walk(place: str, field: str, old: Any, new: Any) -> Iterator[tuple[Difference, bool]]:

@@ -86,7 +86,7 @@ class _Report:
         self._findings("Notes", [group for group in found if not group.urgent])
         self._card()
         self._inputs()
-        hints = [f"For a finding's rule, run `assaymark explain {g.code}`." for g in found[:1]]
+        hints = ["For a finding's rule, run `assaymark explain CODE`."] * bool(found)
         hints += ["For the rest, add --all, or --html FILE for a page with charts."] * self._cut
         if hints:
             screen.write()
