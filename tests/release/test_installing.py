@@ -83,7 +83,7 @@ def examples(install):
 def dev(install):
     for tool in ("ruff", "mypy", "lint-imports"):
         install(tool, "--help")
-    install("pytest", "--collect-only", "-p", "no:cacheprovider", ROOT / "tests")
+    install("pytest", "--collect-only", "-qq", "-p", "no:cacheprovider", ROOT / "tests")
 
 
 # Each extra's job. Those of FEATURES also take `status=2`, and then give what was said.
