@@ -6,12 +6,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from assaymark.attacks import Searched
 from assaymark.episodes import Planned
 from assaymark.errors import InputError, LimitError
+from assaymark.trials import memory
 from assaymark.trials.mapping import ColumnMap, Roles
 from assaymark.trials.repeats import Folding, folding_of, numbered_series, shown
 from assaymark.trials.schema import (
@@ -25,7 +25,7 @@ from assaymark.trials.schema import (
     Total,
     column_key,
 )
-from assaymark.trials.sql import Database, exists, memory_limit, row, rows_from_json
+from assaymark.trials.sql import Database, exists, row, rows_from_json
 from assaymark.trials.suggest import require_trials
 from assaymark.trials.summaries import Summary
 from assaymark.trials.transcripts import Transcripts, columns_of
@@ -110,10 +110,6 @@ class Sheet:
             return Column("NULL")
         return {SOURCE_PATH: Column("path"), ROW_NUMBER: Column("line", "exact")}[name]
 
-    @cached_property
-    def _most_memory(self) -> int:
-        return memory_limit(self._db)
-
     def place(self, path: str, line: int) -> str:
         """Say where a row is. One of a partitioned table is found by its part."""
         if self.parts:
@@ -179,9 +175,12 @@ class Sheet:
         self._stored_rows += len(self._pending)
         self._stored_text += len(parameters[0])
         self._pending.clear()
-        if self._stored_text > max(_TEXT_IN_MEMORY, _LONG_ROW * self._stored_rows):
+        if (
+            self._stored_text > max(_TEXT_IN_MEMORY, _LONG_ROW * self._stored_rows)
+            and not memory.asked()
+        ):
             # Each thread needs memory of its own, and the analysis needs some for each row.
-            allowed = min(_TEXT_IN_MEMORY + 100 * self._stored_rows, self._most_memory)
+            allowed = min(_TEXT_IN_MEMORY + 100 * self._stored_rows, memory.USUAL)
             self._db.execute(f"SET threads = 1; SET memory_limit = '{allowed}B'")
 
     def find_trimmed(self, names: Iterable[str]) -> None:

@@ -14,6 +14,11 @@ PER_THREAD = 100_000_000
 _SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?) ?([mgtp])(i?)b?", re.IGNORECASE)
 
 
+def asked() -> str:
+    """Give the limit as the user wrote it, if there is one."""
+    return os.environ.get(VARIABLE, "").strip()
+
+
 def allowed(available: str) -> int:
     """Give the limit in bytes: the user's, or else the usual one within half of what there is.
 
@@ -21,12 +26,11 @@ def allowed(available: str) -> int:
         >>> allowed("1000 MB")
         500000000
     """
-    asked = os.environ.get(VARIABLE, "").strip()
-    if not asked:
+    if not asked():
         return min(USUAL, max(LEAST, (size_of(available) or 2 * USUAL) // 2))
-    size = size_of(asked)
+    size = size_of(asked())
     if size is None or size < LEAST:
-        cause = f"{quoted(asked)} is not a size of at least 100MB."
+        cause = f"{quoted(asked())} is not a size of at least 100MB."
         raise InputError(cause, VARIABLE, "Write it as 500MB or 4GB.")
     return size
 
