@@ -186,7 +186,9 @@ def _truths(cells: Floats) -> dict[str, Floats]:
 def disputed(run: Run) -> Iterator[Setting]:
     """Clustered tasks, with labels that favour flagged and disputed trials."""
     corrected = Figure("A corrected rate, disputes oversampled", RATE)
-    reweighted = Figure("A judge's metrics and kappa, from such labels", GAP)
+    reweighted = Figure(
+        "A judge's metrics and kappa, from stratified labels", GAP, "a note beside it"
+    )
     axes = ((30, 10), (200, 5)), (0.02, 0.2, 0.5), (0.1, 0.8), ((0.98, 0.99), (0.7, 0.9))
     for rng, (tasks, repeats), rate, icc, judge in run.grid(*axes):
         task = np.repeat(np.arange(tasks), repeats)
