@@ -93,7 +93,9 @@ def test_all_k_at_once_match_each_k_alone(every, chance, cases_to_a_task):
         np.arange(60) // cases_to_a_task,
     )
     ks = [1, 2, 5, 10]
-    for k, point in zip(ks, over_k(hits, tries, tasks, ks, every=every), strict=True):
+    for k, point in zip(
+        ks, over_k(hits, tries, tasks, ks, every=every, light=cases_to_a_task > 1), strict=True
+    ):
         enough = tries >= k
         alone = clustered_mean(chance(hits[enough], tries[enough], k), tasks[enough], (0, 1))
         assert point == pytest.approx((alone.value, alone.low, alone.high, enough.sum()), rel=1e-9)

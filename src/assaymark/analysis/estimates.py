@@ -16,6 +16,9 @@ from assaymark.trials.cases import CaseIndex, CellTrials, Tally
 from assaymark.trials.schema import Convention, Stated
 from assaymark.trials.table import TrialTable
 
+# From this many trials, SciPy saves more time on the chances over k tries than it takes to load.
+_WORTH_SCIPY = 20_000
+
 
 @dataclass(frozen=True, slots=True)
 class Result:
@@ -34,9 +37,10 @@ def results(
     """Estimate every measure that applies to a cell."""
     conventions = {table.conventions[source] for source in trials.sources}
     convention = conventions.pop() if len(conventions) == 1 else Convention.POOLED
+    light = sum(source.rows for source in table.sources) < _WORTH_SCIPY
     for position, measure in enumerate(m for m in measures if m.name in trials.tallies):
         tally = trials.tallies[measure.name]
-        estimator = _Estimator(measure, index, convention, trials.simulated)
+        estimator = _Estimator(measure, index, convention, trials.simulated, light)
         stated = _stated_for(trials, measure, table)
         parts = [] if "environment" in trials.cell else list(_environments(tally, index))
         by_environment = [
@@ -70,6 +74,7 @@ class _Estimator:
     index: CaseIndex
     convention: Convention
     simulated: bool
+    light: bool
 
     def estimate(
         self,
@@ -115,7 +120,7 @@ class _Estimator:
             headline=headline,
             simulated=self.simulated,
             reason=reason,
-            repeats=repeats(scored, index, measure),
+            repeats=repeats(scored, index, measure, light=self.light),
             spread=spreads(scored, index, measure),
             tiles=tiles(scored, index) if tiled else [],
         )

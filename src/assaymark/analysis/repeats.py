@@ -34,7 +34,7 @@ def as_planned(trials: CellTrials, measure: str, index: CaseIndex) -> Tally:
     return replace(found, trials=found.trials + lacking_repeats(found, index))
 
 
-def repeats(scored: Tally, index: CaseIndex, measure: Measure) -> Repeats | None:
+def repeats(scored: Tally, index: CaseIndex, measure: Measure, *, light: bool) -> Repeats | None:
     """Sum up the repeats, if at least half of the cases have any and the run's size was fixed."""
     repeated = scored[scored.scored > 1]
     if index.sequential or not len(repeated) or 2 * len(repeated) < len(scored):
@@ -50,7 +50,9 @@ def repeats(scored: Tally, index: CaseIndex, measure: Measure) -> Repeats | None
     ks = [*(k for k in _USUAL_K if k < typical), typical]
 
     def curve(*, every: bool) -> list[AtK]:
-        points = over_k(scored.total, scored.scored, index.task.codes[scored.case], ks, every=every)
+        points = over_k(
+            scored.total, scored.scored, index.task.codes[scored.case], ks, every=every, light=light
+        )
         return [AtK(k, *point) for k, point in zip(ks, points, strict=True)]
 
     if measure.better == "lower":

@@ -16,8 +16,6 @@ import numpy as np
 from assaymark.stats.beta import beta_quantile
 from assaymark.stats.interval import LEVEL, Bounds, Floats
 
-_FEW = 16
-
 
 @dataclass(frozen=True, slots=True)
 class _Beta:
@@ -27,8 +25,8 @@ class _Beta:
     b: Floats
     span: Floats
 
-    def quantile(self, chance: float) -> Floats:
-        if self.a.size > _FEW:  # For many at once, SciPy is worth the time that it takes to load.
+    def quantile(self, chance: float, *, light: bool) -> Floats:
+        if self.a.ndim and not light:  # For many, SciPy is worth the time that it takes to load.
             from scipy.special import betaincinv
 
             return np.asarray(self.span * betaincinv(self.a, self.b, chance))
@@ -73,7 +71,13 @@ def _fit(distances: Floats, weights: Floats, copies: float = 1.0) -> _Beta:
 
 
 def padded_limits(
-    scores: Floats, weights: Floats, bounds: Bounds, level: float = LEVEL, *, copies: float = 1.0
+    scores: Floats,
+    weights: Floats,
+    bounds: Bounds,
+    level: float = LEVEL,
+    *,
+    copies: float = 1.0,
+    light: bool = False,
 ) -> tuple[Floats, Floats]:
     """Give the lower and upper limits for the weighted mean of independent scores.
 
@@ -83,6 +87,7 @@ def padded_limits(
         bounds: The lowest and highest score possible.
         level: The two-sided confidence level.
         copies: Suppose that each cluster had been seen this many times, for planning.
+        light: Load no SciPy, even for several rows. That is slower if there are thousands.
 
     Examples:
         >>> low, high = padded_limits(np.zeros(40), np.ones(40), (0, 1))
@@ -91,8 +96,8 @@ def padded_limits(
     """
     floor, ceiling = bounds
     tail = (1 - level) / 2
-    low = floor + _fit(scores - floor, weights, copies).quantile(tail)
-    high = ceiling - _fit(ceiling - scores, weights, copies).quantile(tail)
+    low = floor + _fit(scores - floor, weights, copies).quantile(tail, light=light)
+    high = ceiling - _fit(ceiling - scores, weights, copies).quantile(tail, light=light)
     return low, high
 
 

@@ -30,7 +30,13 @@ def any_in_k(hits: Floats, tries: Floats, k: int) -> Floats:
 
 
 def over_k(
-    hits: Floats, tries: Floats, clusters: Ints, ks: Sequence[int], *, every: bool
+    hits: Floats,
+    tries: Floats,
+    clusters: Ints,
+    ks: Sequence[int],
+    *,
+    every: bool,
+    light: bool = False,
 ) -> list[tuple[float, float, float, int]]:
     """Give for each k the mean of `all_in_k` or `any_in_k`, its limits, and how many cases count.
 
@@ -42,6 +48,7 @@ def over_k(
         clusters: The cluster of each case, ascending.
         ks: Ascending, and none above the most tries of any case.
         every: All k tries must hit, rather than any.
+        light: As for `padded_limits`.
     """
     wanted = hits if every else tries - hits
     chances, chance = np.empty((len(ks), len(hits))), np.ones(len(hits))
@@ -53,7 +60,7 @@ def over_k(
     starts = np.flatnonzero(np.diff(clusters, prepend=-1))
     if len(starts) < len(clusters):
         totals, weights = (np.add.reduceat(part, starts, axis=1) for part in (totals, weights))
-    low, high = padded_limits(totals / np.maximum(weights, 1), weights, (0.0, 1.0))
+    low, high = padded_limits(totals / np.maximum(weights, 1), weights, (0.0, 1.0), light=light)
     cases = weights.sum(axis=1)
     columns = (totals.sum(axis=1) / cases, low, high, cases.astype(np.int64))
     return list(zip(*(column.tolist() for column in columns), strict=True))
