@@ -51,7 +51,7 @@ def _start(a: float, b: float, chance: float) -> float:
     skew, excess = (q * q - p * p) / variance**1.5, 2 * (p**3 + q**3) / variance**2
     z = _normal_quantile(chance)
     z += skew * (z * z - 1) / 6 + excess * (z**3 - 3 * z) / 24 - skew**2 * (2 * z**3 - 5 * z) / 36
-    return mean + z * math.sqrt(variance)
+    return float(mean + z * math.sqrt(variance))
 
 
 @lru_cache

@@ -280,12 +280,12 @@ class Intake:
         if not self.sources[source].rows:
             raise InputError("It has headings but no rows.", self.sources[source].path)
         sheet.sources.add(source)
-        if self.transcripts is not None and (parts := columns_of(names)):
-            wanted = ", ".join(sheet.columns[name].sql for name in parts.values())
+        if self.transcripts is not None and (told := columns_of(names)):
+            wanted = ", ".join(sheet.columns[name].sql for name in told.values())
             cursor = self.db.execute(f"SELECT line, {wanted} FROM {sheet.relation}")
             while batch := cursor.fetchmany(1_000):
                 for line, *values in batch:
-                    self.transcripts.put(source, line, dict(zip(parts, values, strict=True)))
+                    self.transcripts.put(source, line, dict(zip(told, values, strict=True)))
 
     def discard_from(self, first: int) -> None:
         """Take back the rows of the latest sources, whose file proved unreadable."""
