@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
-from builders import finding, findings, panel_rows, scores
+from builders import finding, findings, panel_rows, scores, write_csv
 
 import assaymark
 from assaymark.receipt.base import Figure
@@ -59,3 +59,11 @@ def test_a_ratio_of_costs_comes_with_its_fault():
     layout = SimpleNamespace(receipt=SimpleNamespace(estimates=[]))
     (table,) = expense_table(SimpleNamespace(expenses=[cost], reused=0), layout)
     assert "too narrow if a few episodes take far more" in table.note
+
+
+def test_a_judges_kappa_comes_with_its_fault(tmp_path):
+    rows = [row | {"trial_id": row["task"]} for row in scores([0, 1] * 10)]
+    labels = [{"trial_id": row["task"], "measure": "score", "label": "yes"} for row in rows[:9]]
+    path = write_csv(tmp_path / "labels.csv", labels)
+    receipt = assaymark.audit(rows, labels=path, judged_by={"score": "judge"})
+    assert all(says(receipt, "too narrow if a rare class lies in a few tasks"))

@@ -20,6 +20,10 @@ from assaymark.text import clipped, counted, listed
 
 _RATE = Scale.of_rates()
 _MOST_ROWS = 200
+_RARE_CLASS = (
+    "The intervals of kappa, F1 and precision are too narrow if a rare class lies in a few tasks, "
+    "which the labels can miss."
+)
 
 
 def error_blocks(receipt: Receipt) -> Iterator[Block]:
@@ -37,7 +41,7 @@ def error_blocks(receipt: Receipt) -> Iterator[Block]:
             for j in judges
         ]
         yield from table(f"Errors{about}", errors, brief=12)
-        yield from table(f"Agreement{about}", list(map(_agreement, judges)), brief=12)
+        yield from table(f"Agreement{about}", list(map(_agreement, judges)), _RARE_CLASS, brief=12)
         corrected = [_corrected(judge) for judge in judges if judge.corrected]
         yield from table(f"Corrected{about}", corrected, brief=12)
         if measure:
