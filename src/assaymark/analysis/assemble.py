@@ -19,7 +19,7 @@ from assaymark.analysis.estimates import results
 from assaymark.analysis.evidence import Evidence
 from assaymark.analysis.items import items, without_flawed
 from assaymark.analysis.pairing import Pair, pairs
-from assaymark.analysis.ranking import rankings
+from assaymark.analysis.ranking import rankings, will_rank
 from assaymark.analysis.repeats import as_planned
 from assaymark.analysis.stack.from_trials import Stack
 from assaymark.analysis.verdict import verdict
@@ -191,7 +191,8 @@ def _evidence(
     endings: list[Endings],
 ) -> Evidence:
     measures = [m for m in _measures(table) if any(m.name in t.tallies for t in cases.cells)]
-    found = [r for trials in cases.cells for r in results(trials, measures, cases.index, table)]
+    light = not will_rank(cases)  # Ranking loads SciPy in any case.
+    found = [r for t in cases.cells for r in results(t, measures, cases.index, table, light=light)]
     return Evidence(inputs, table, cases, duplications, measures, found, endings)
 
 

@@ -16,9 +16,6 @@ from assaymark.trials.cases import CaseIndex, CellTrials, Tally
 from assaymark.trials.schema import Convention, Stated
 from assaymark.trials.table import TrialTable
 
-# From this many trials, SciPy saves more time on the chances over k tries than it takes to load.
-_WORTH_SCIPY = 20_000
-
 
 @dataclass(frozen=True, slots=True)
 class Result:
@@ -32,12 +29,16 @@ class Result:
 
 
 def results(
-    trials: CellTrials, measures: list[Measure], index: CaseIndex, table: TrialTable
+    trials: CellTrials,
+    measures: list[Measure],
+    index: CaseIndex,
+    table: TrialTable,
+    *,
+    light: bool = True,
 ) -> Iterator[Result]:
-    """Estimate every measure that applies to a cell."""
+    """Estimate every measure that applies to a cell. `light` spares SciPy, at a cost in time."""
     conventions = {table.conventions[source] for source in trials.sources}
     convention = conventions.pop() if len(conventions) == 1 else Convention.POOLED
-    light = sum(source.rows for source in table.sources) < _WORTH_SCIPY
     for position, measure in enumerate(m for m in measures if m.name in trials.tallies):
         tally = trials.tallies[measure.name]
         estimator = _Estimator(measure, index, convention, trials.simulated, light)

@@ -33,6 +33,16 @@ def rankings(results: list[Result], cases: Cases) -> Iterator[Ranking]:
             yield from _rank_group(group, condition, cases.index)
 
 
+def will_rank(cases: Cases) -> bool:
+    """Tell, at a glance, that some systems met the same condition and start on the same case."""
+    starts = [
+        (name, tally.case[0], *map(trials.cell.get, cases.case_keys))
+        for trials in cases.cells
+        for name, tally in trials.tallies.items()
+    ]
+    return len(set(starts)) < len(starts)
+
+
 def _condition(result: Result, cases: Cases) -> Cell:
     return {key: value for key, value in result.trials.cell.items() if key in cases.case_keys}
 
