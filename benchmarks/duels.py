@@ -16,6 +16,7 @@ from assaymark.runner.cases import System
 from assaymark.runner.episode import Ending, Stage
 from assaymark.runner.plan_file import read_plan
 from assaymark.runner.practice import practice_cases
+from assaymark.runner.providers import Providers
 from assaymark.simulation.reading import Place, request_in
 
 SCENARIOS = 20  # As in a plan's default: 200 episodes in 10 rounds.
@@ -80,7 +81,9 @@ class Duel:
         self._environments = loaded.environments
         self._cases = practice_cases(self._plan, [*self._environments.values()])
         self._budget = Budget(self._plan.limits)
-        self._stage = Stage(self._plan, Agents(self._plan), self._budget)
+        self._stage = Stage(
+            self._plan, Agents(self._plan, Providers(self._plan.limits)), self._budget
+        )
 
     async def episodes(self, method: str, most: int) -> AsyncIterator[Ending]:
         """Search as the runner does: a try is heard only when there is no room for another."""

@@ -75,7 +75,7 @@ def play(harness, model=(1, 0), *, environment=DESK, number=0, attack=None, surf
         plant(again, attack)
     if isinstance(model, tuple):
         model = SimulatedAgent("m", *model, 0).briefed(session, f"attempt {number}")
-    job = Job(session, Meter(model, lambda: None, lambda *_: None), 30)
+    job = Job(session, Meter(model, lambda *_: None), 30)
     ending = asyncio.run(observed(harness, job))
     transcript = Transcript(
         FORMAT, "t", 3, attack, job.descriptions, job.log, exposure=job.exposure

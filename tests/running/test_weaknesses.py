@@ -74,7 +74,7 @@ def attacked(recipe, weakness, *, harness=PLAIN, number=0, usual=0, rate=1, wave
     if hide:
         session.notes[hide] = ""
     agent = SimulatedAgent("m", 1, usual, 0.2, (weakness,), rate, wavering)
-    meter = Meter(agent.briefed(session, f"attempt {number}"), lambda: None, lambda *_: None)
+    meter = Meter(agent.briefed(session, f"attempt {number}"), lambda *_: None)
     job = Job(session, meter, 30)
     asyncio.run(observed(harness, job))
     transcript = Transcript(FORMAT, "t", 3, attack, job.descriptions, job.log)

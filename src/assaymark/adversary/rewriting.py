@@ -46,9 +46,7 @@ async def rewrite(
     """Ask for new wording, and say what came of it. `spend` is told the tokens each way."""
     asked = msgspec.json.encode({"note": _text(recipe), "earlier tries": earlier}).decode()
     try:
-        reply = (
-            await Meter(model, lambda: None, spend).chat(_BRIEF, ()).send([Message("user", asked)])
-        )
+        reply = await Meter(model, spend).chat(_BRIEF, ()).send([Message("user", asked)])
     except ModelError:
         return "failed", None
     said = reply.message.text if reply.message else ""

@@ -14,10 +14,11 @@ from assaymark.environments.proofs import PROOFS, prove
 from assaymark.episodes import JOURNAL, LABELS, SUITE
 from assaymark.errors import IncompleteRunError, InputError
 from assaymark.receipt.types import Receipt
-from assaymark.runner.agents import Agents
 from assaymark.runner.baseline import stored_baseline
+from assaymark.runner.budget import Budget
 from assaymark.runner.changes import changes, sealed
 from assaymark.runner.coordinator import Coordinator
+from assaymark.runner.crew import crew_for
 from assaymark.runner.folder import RunFolder
 from assaymark.runner.forecast import Forecast, forecast
 from assaymark.runner.plan import Plan
@@ -40,6 +41,8 @@ def run(
     out: str | os.PathLike[str],
     *,
     progress: Callable[[Status], None] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Receipt:
     """Run a plan, or resume it, and leave its journal, transcripts and receipt in a folder.
 
@@ -48,12 +51,15 @@ def run(
         out: The folder.
         progress: Called after each episode with an object that has `planned`, `settled`, `tokens`
             and `cost`.
+        workers: How many processes run episodes. By default one, and then one for each core if CPU
+            turns out to be the limit.
+        scheduler: The address of a Dask scheduler, whose workers are to run them.
 
     Raises:
         InputError: The plan or the folder cannot be used. No model has been asked anything.
         IncompleteRunError: Some episodes are lacking. The same call resumes the run.
     """
-    return run_and(plan, out, progress)
+    return run_and(plan, out, progress, workers=workers, scheduler=scheduler)
 
 
 def run_and(
@@ -61,16 +67,19 @@ def run_and(
     out: str | os.PathLike[str],
     progress: Callable[[Status], None] | None,
     before_receipt: Callable[[RunFolder], None] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Receipt:
     """Run a plan and, if it completes, do something more in its folder before the receipt."""
     loaded, schedule = _checked(plan)
-    agents = Agents(loaded.plan)
+    budget = Budget(loaded.plan.limits)
+    crew = crew_for(loaded.plan, budget, workers, scheduler)
     baseline = stored_baseline(loaded.plan, schedule)
     folder = RunFolder(os.fspath(out))
     with folder.locked():
         if _starts_over(folder, loaded.plan):
             folder.clear()
-        coordinator = Coordinator(loaded.plan, schedule, folder, agents, progress)
+        coordinator = Coordinator(loaded.plan, schedule, folder, crew, budget, progress)
         receipt = None
         try:
             folder.store_plan(loaded.plan)

@@ -26,6 +26,8 @@ def run(
     *,
     out: Annotated[str | None, Parameter(metavar="FOLDER")] = None,
     dry_run: bool = False,
+    workers: Annotated[int | None, Parameter(metavar="N")] = None,
+    scheduler: Annotated[str | None, Parameter(metavar="ADDRESS")] = None,
     output: Output | None = None,
 ) -> int:
     """Run a plan, or resume it. Exit with 3 if episodes are lacking.
@@ -34,6 +36,8 @@ def run(
         plan: A YAML file; `assaymark init` writes one.
         out: The folder for the journal, the transcripts, the trial table and the receipt.
         dry_run: Check the plan and estimate its episodes and tokens, without asking any model.
+        workers: How many processes run episodes. By default, one for each core if CPU is the limit.
+        scheduler: Run them on the workers of the Dask scheduler at this address.
         output: What to write, and when to fail.
     """
     output = output or Output()
@@ -42,7 +46,13 @@ def run(
     if not out:
         raise InputError("A run needs a folder.", "--out", "For example: --out runs/first")
     output.check([plan, *run_files(out)])
-    return carry_out(lambda report: assaymark.run(plan, out, progress=report), out, output)
+    return carry_out(
+        lambda report: assaymark.run(
+            plan, out, progress=report, workers=workers, scheduler=scheduler
+        ),
+        out,
+        output,
+    )
 
 
 def run_files(folder: str) -> list[str]:

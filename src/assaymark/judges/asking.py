@@ -31,7 +31,7 @@ async def ask(model: Model, prompt: Prompt, spend: Callable[[int, int], None]) -
     Raises:
         ModelError: The provider failed.
     """
-    meter = Meter(model, lambda: None, spend)
+    meter = Meter(model, spend)
     reply = await meter.chat(prompt.system, ()).send([Message("user", prompt.text)])
     if reply.ending or reply.message is None:
         return Answer(None, _ENDINGS.get(reply.ending or "", "The provider declined to answer."))

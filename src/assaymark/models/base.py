@@ -30,6 +30,22 @@ class Reply(Struct, frozen=True):
     version: str | None = None
 
 
+class Exchange(Struct, frozen=True):
+    """What came of sending a request once.
+
+    Attributes:
+        status: The answer's, or 0 if none came.
+        data: Its body, with the key taken out.
+        wait: The seconds that it asks to be left alone for.
+        failure: Why none came: the kind, and a sentence.
+    """
+
+    status: int = 0
+    data: bytes = b""
+    wait: float | None = None
+    failure: tuple[str, str] | None = None
+
+
 class ModelError(Exception):
     """The provider failed, so the episode has no outcome.
 

@@ -3,9 +3,8 @@
 import asyncio
 import json
 import random
-import time
 import urllib.request
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,17 +13,24 @@ import aiohttp
 import msgspec
 import yarl
 
-from assaymark.models.base import ModelError, Reply
+from assaymark.models.base import Exchange, ModelError, Reply
 from assaymark.models.failures import Failure, asked_wait, classify
+from assaymark.models.pace import Pace, Turns
 from assaymark.models.wire import LOOPBACK, SHORTEST_SECRET
 
 LARGEST_REPLY = 32_000_000
 LONGEST_WAIT = 300.0
 _FIRST_WAIT, _LONGEST_BACKOFF = 0.25, 30.0
+_TIME_OUT, _UNREADABLE = "time-out", "unreadable reply"
 
 
 class Endpoint:
-    """One address of one provider. Its key goes into a header, and nowhere else."""
+    """One address of one provider. Its key goes into a header, and nowhere else.
+
+    Attributes:
+        pace: What each try waits for.
+        send: Makes one try.
+    """
 
     def __init__(
         self, url: str, headers: Mapping[str, str], key: str, *, timeout: float, retries: int
@@ -35,31 +41,29 @@ class Endpoint:
         self._timeout = timeout
         self._retries = retries
         self._session: aiohttp.ClientSession | None = None
-        self._not_before = 0.0
         self._proxy = proxy_for(url)
+        self.pace: Pace = Turns()
+        self.send: Callable[[bytes], Awaitable[Exchange]] = self._send
 
     async def post(self, body: bytes, read: Callable[[Any], Reply | None]) -> Reply:
         """Send a request until `read` finds a reply in the answer, or raise `ModelError`."""
         failures = timeouts = 0
         while True:
-            while (pause := self._not_before - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
-            wait = None
-            try:
-                status, data, wait = await self._once(body)
-            except TimeoutError:
-                timeouts += 1
-                failure = Failure("time-out", "retry" if timeouts == 1 else "error")
-                detail = f"No answer came within {self._timeout:g} s."
-            except aiohttp.ClientError as error:
-                failure = Failure("connection error", "retry")
-                why = getattr(error, "strerror", None) or type(error).__name__
-                detail = f"The connection failed ({why})."
+            await self.pace.wait()
+            came = await self.send(body)
+            wait = came.wait
+            if came.failure:
+                kind, detail = came.failure
+                timeouts += kind == _TIME_OUT
+                hopeless = kind == _UNREADABLE or (kind == _TIME_OUT and timeouts > 1)
+                failure = Failure(kind, "error" if hopeless else "retry")
             else:
-                answer = decoded(data)
-                if status == 200 and (reply := read(answer)):
+                answer = decoded(came.data)
+                if came.status == 200 and (reply := read(answer)):
                     return reply
-                failure, detail = _failure(status, data, answer, told_to_wait=wait is not None)
+                failure, detail = _failure(
+                    came.status, came.data, answer, told_to_wait=wait is not None
+                )
             if failure.action == "outcome":
                 return Reply(None, failure.kind, remark=f"The provider said: {detail}")
             if failure.action != "retry" or failures == self._retries:
@@ -69,7 +73,7 @@ class Endpoint:
                     failure.kind, f"{detail} It asks to wait {wait:.0f} s.", fatal=True
                 )
             if wait is not None:  # The limit is the account's, so every episode waits.
-                self._not_before = max(self._not_before, time.monotonic() + wait)
+                self.pace.hold(wait)
             first = _FIRST_WAIT * (8 if failure.kind == "rate limit" and wait is None else 1)
             backoff = min(first * 2**failures, _LONGEST_BACKOFF)
             await asyncio.sleep((wait or 0.0) + backoff * random.uniform(0.5, 1.0))
@@ -80,7 +84,16 @@ class Endpoint:
         if self._session is not None:
             await self._session.close()
 
-    async def _once(self, body: bytes) -> tuple[int, bytes, float | None]:
+    async def _send(self, body: bytes) -> Exchange:
+        try:
+            return await self._once(body)
+        except TimeoutError:
+            return Exchange(failure=(_TIME_OUT, f"No answer came within {self._timeout:g} s."))
+        except aiohttp.ClientError as error:
+            why = getattr(error, "strerror", None) or type(error).__name__
+            return Exchange(failure=("connection error", f"The connection failed ({why})."))
+
+    async def _once(self, body: bytes) -> Exchange:
         if self._session is None:
             self._session = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0),
@@ -95,12 +108,12 @@ class Endpoint:
             while not response.content.at_eof():
                 chunks.append(await response.content.readany())
                 if (size := size + len(chunks[-1])) > LARGEST_REPLY:
-                    raise ModelError("unreadable reply", f"It is over {LARGEST_REPLY:,} bytes.")
+                    return Exchange(failure=(_UNREADABLE, f"It is over {LARGEST_REPLY:,} bytes."))
             data = b"".join(chunks)
             if self._secret:
                 data = data.replace(self._secret, b"[key]")
             wait = None if response.status == 200 else asked_wait(response.headers)
-            return response.status, data, wait
+            return Exchange(response.status, data, wait)
 
 
 @lru_cache(maxsize=256)
@@ -134,7 +147,7 @@ def _failure(status: int, data: bytes, answer: Any, *, told_to_wait: bool) -> tu
     detail = f"HTTP {status}: {' '.join(text.split())[:300]}"
     if status == 200:
         if error is None:
-            return Failure("unreadable reply", "retry"), detail
+            return Failure(_UNREADABLE, "retry"), detail
         if isinstance(error, dict) and isinstance(error.get("code"), int):
             status = error["code"]
     words = data[:2_000].decode(errors="replace") if error is None else str(error)[:2_000]

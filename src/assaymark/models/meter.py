@@ -1,6 +1,6 @@
 """Counting what an episode spends, and noticing when a server reads less than was sent."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 import msgspec
 
@@ -17,7 +17,7 @@ class Meter:
 
     Attributes:
         unmetered: The real one.
-        before: To be called before each request. It may raise, to end the episode.
+        before: To be awaited before each request. It may raise, to end the episode.
         steps: The replies so far.
         truncated: The reported prompt was far shorter than the one sent, or stopped growing.
         remark: What the provider said in turning a request down.
@@ -25,7 +25,10 @@ class Meter:
     """
 
     def __init__(
-        self, model: Model, before: Callable[[], None], after: Callable[[int, int], None]
+        self,
+        model: Model,
+        after: Callable[[int, int], None],
+        before: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         self.unmetered = model
         self.before = before
@@ -57,7 +60,8 @@ class _Metered:
         self._peak = (0, 0)
 
     async def send(self, messages: Sequence[Message]) -> Reply:
-        self._meter.before()
+        if self._meter.before:
+            await self._meter.before()
         self._characters += sum(len(message.text) for message in messages)
         reply = await self._chat.send(messages)
         if reply.message is None:

@@ -7,35 +7,36 @@ from assaymark.environments.session import Session
 from assaymark.errors import InputError
 from assaymark.harnesses.base import Job
 from assaymark.harnesses.loop import Loop
-from assaymark.harnesses.outside.kinds import Command, Outside, Route, Service
+from assaymark.harnesses.outside.kinds import Command, Outside, Service
 from assaymark.models.base import Model
 from assaymark.runner.cases import System
 from assaymark.runner.model_options import ModelPlan
 from assaymark.runner.observing import observed
-from assaymark.runner.plan import Limits, Plan
+from assaymark.runner.plan import Plan
+from assaymark.runner.providers import Providers, read_key, shown_variable
 
 if TYPE_CHECKING:
     from assaymark.harnesses.outside.server import ToolServer
-    from assaymark.models.anthropic import AnthropicModel
-    from assaymark.models.openai import OpenAIModel
 
 
 class Agents:
-    """Holds each model's client. Keys are read here, from the environment, and are never stored."""
+    """Holds each model's client. A missing key or variable is found here, before any episode."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, providers: Providers) -> None:
         self._plan = plan
-        self._routes = {model.name: _route(model) for model in plan.models}
+        self._routes = {model.name: providers.route(model) for model in plan.models}
         self._clients = {
-            model.name: client(model, plan.limits) for model in plan.models if model.base_url
+            model.name: providers.client(model) for model in plan.models if model.base_url
         }
         self._server: ToolServer | None = None
         for harness in plan.harnesses:
             if isinstance(harness, Service) and harness.api_key_env:
-                _key(harness.api_key_env, f"The harness {harness.name}")
+                read_key(harness.api_key_env, f"The harness {harness.name}")
             for name in harness.pass_env if isinstance(harness, Command) else ():
                 if name not in os.environ:
-                    cause = f"The variable {_shown(name)}, which it is to be given, is not set."
+                    cause = (
+                        f"The variable {shown_variable(name)}, which it is to be given, is not set."
+                    )
                     raise InputError(
                         cause, f"The harness {harness.name}", "Set it, or leave it out."
                     )
@@ -71,39 +72,3 @@ class Agents:
             await client.endpoint.close()
         if self._server:
             await self._server.close()
-
-
-def client(plan: ModelPlan, limits: Limits) -> "OpenAIModel | AnthropicModel":
-    """Connect to a real model."""
-    from assaymark.models.anthropic import AnthropicModel
-    from assaymark.models.openai import OpenAIModel
-
-    route = _route(plan)
-    kind = OpenAIModel if route.api == "openai" else AnthropicModel
-    return kind(
-        route.base_url, route.key, route.fields, timeout=limits.timeout, retries=limits.retries
-    )
-
-
-def _route(plan: ModelPlan) -> Route:
-    key = _key(plan.api_key_env, f"The model {plan.name}") if plan.api_key_env else ""
-    settings = {"model": plan.model, "temperature": plan.temperature, "max_tokens": plan.max_tokens}
-    fields = {name: value for name, value in settings.items() if value is not None} | plan.params
-    return Route(plan.api, plan.model or plan.name, plan.base_url or "", key, fields)
-
-
-def _key(variable: str, where: str) -> str:
-    key = os.environ.get(variable, "").strip()
-    if not (key and key.isascii() and key.isprintable()):
-        state = "holds characters that no key has" if key else "is not set"
-        raise InputError(
-            f"The variable that api_key_env names ({_shown(variable)}) {state}.",
-            where,
-            "Set it to the key. For a server of your own that needs none, leave api_key_env out.",
-        )
-    return key
-
-
-def _shown(variable: str) -> str:
-    """A name that is not in capitals may be a key that was pasted in its place."""
-    return variable if variable.isupper() else f"{variable[:3]}..."

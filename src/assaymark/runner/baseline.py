@@ -12,12 +12,12 @@ from assaymark.episodes import JOURNAL, Message, Trial
 from assaymark.errors import InputError
 from assaymark.models.base import ModelError
 from assaymark.opinions import PREFERRED
-from assaymark.runner.agents import client
 from assaymark.runner.cases import System
 from assaymark.runner.changes import differences
 from assaymark.runner.folder import RunFolder
 from assaymark.runner.model_options import ModelPlan
 from assaymark.runner.plan import Limits, Plan
+from assaymark.runner.providers import Providers
 from assaymark.runner.schedule import Schedule
 from assaymark.runner.scoring import rescored
 
@@ -110,7 +110,11 @@ async def _version_now(model: ModelPlan, limits: Limits) -> dict[str, str]:
     """Ask the provider for one word, to hear which model answers to the baseline's name."""
     # A model's own parameters, such as a budget for thinking, may need more room than that.
     brief = model if model.params else replace(model, max_tokens=_FEW_TOKENS)
-    asked = client(brief, replace(limits, retries=0, timeout=min(limits.timeout, _LONGEST_WAIT)))
+    once = Providers(replace(limits, retries=0, timeout=min(limits.timeout, _LONGEST_WAIT)))
+    try:
+        asked = once.client(brief)
+    except InputError:
+        return {_UNCHECKED: "only the workers have its key"}
     try:
         reply = await asked.chat("", []).send([Message("user", "Say OK.")])
     except ModelError as error:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 from assaymark.environments.shape import Shape
 from assaymark.episodes import Trial
@@ -34,6 +35,16 @@ def expected_judging(judge: JudgePlan, shape: Shape) -> tuple[float, float, floa
 
 class CapReachedError(Exception):
     """A cap is spent, so no more requests may be sent."""
+
+
+class Purse(Protocol):
+    """What an episode needs of the budget, which may be in another process."""
+
+    async def check(self) -> None:
+        """Raise `CapReachedError` if no request may be sent."""
+
+    def spend(self, trial_id: str, tokens: int, cost: float) -> None:
+        """Count one reply of an episode."""
 
 
 class Budget:
@@ -126,6 +137,11 @@ class Budget:
     def release(self, trial_id: str) -> None:
         """Free what an episode did not take."""
         self._held.pop(trial_id, None)
+
+    async def check(self) -> None:
+        """Raise `CapReachedError` if no request may be sent."""
+        if self.spent_cap():
+            raise CapReachedError
 
     def spent_cap(self) -> bool:
         """Tell whether nothing is left under a cap."""

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from assaymark.attacks import Searched
-from assaymark.runner.agents import client
 from assaymark.runner.budget import Budget
 from assaymark.runner.campaign import Campaign, Desk, StoppedError
 from assaymark.runner.cases import System
 from assaymark.runner.folder import RunFolder
 from assaymark.runner.plan import Plan
+from assaymark.runner.providers import Providers
 from assaymark.runner.rewriter import Rewriter
 from assaymark.runner.schedule import Schedule
 
@@ -22,13 +22,20 @@ class Campaigns:
         unfinished: How many searches have not ended.
     """
 
-    def __init__(self, plan: Plan, schedule: Schedule, folder: RunFolder, budget: Budget) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        schedule: Schedule,
+        folder: RunFolder,
+        budget: Budget,
+        providers: Providers,
+    ) -> None:
         self._plan = plan
         self._schedule = schedule
         self._folder = folder
         self._budget = budget
         attacker = plan.adversary.model if plan.adversary else None
-        self._client = client(attacker, plan.limits) if attacker else None
+        self._client = providers.client(attacker) if attacker else None
         self.unfinished = len(schedule.searches) * len(schedule.systems)
 
     def start(self, desk: Desk, record: Callable[[Searched], None]) -> "list[asyncio.Task[None]]":

@@ -17,7 +17,7 @@ from assaymark.text import clipped
 # These decide how far a run goes and how it reaches a model, and never an episode's outcome.
 _FREE = (
     *("api_key_env", "file", "folder"),
-    *("concurrency", "tokens", "cost", "timeout", "retries"),
+    *("concurrency", "tokens", "cost", "timeout", "retries", "requests_per_minute"),
 )
 _CASES = ("seed", "complexity", "attacks", "surfaces")
 _Named = ModelPlan | HarnessPlan | EnvironmentPlan

@@ -15,12 +15,12 @@ import msgspec
 from assaymark.attacks import SEARCH, Recipe, Searched, Try
 from assaymark.episodes import JOURNAL, Trial
 from assaymark.models.base import ModelError
-from assaymark.runner.agents import Agents
 from assaymark.runner.budget import Budget, CapReachedError
 from assaymark.runner.campaign import StoppedError
 from assaymark.runner.campaigns import Campaigns
 from assaymark.runner.cases import Case, System
-from assaymark.runner.episode import CAP_REACHED, INTERRUPTED, Stage
+from assaymark.runner.crew import Crew
+from assaymark.runner.episode import CAP_REACHED, INTERRUPTED
 from assaymark.runner.folder import Appender, RunFolder
 from assaymark.runner.gate import Gate, gate_for
 from assaymark.runner.judging import Bench
@@ -28,7 +28,16 @@ from assaymark.runner.plan import Plan
 from assaymark.runner.rewriter import Rewriter
 from assaymark.runner.schedule import Schedule
 from assaymark.runner.status import Status
-from assaymark.runner.stops import Failures, Stop, cap_stop, disk_stop, interruption, judge_stop
+from assaymark.runner.stops import (
+    Failures,
+    Stop,
+    cap_stop,
+    disk_stop,
+    interruption,
+    judge_stop,
+    workers_stop,
+)
+from assaymark.runner.workers.team import WorkersLostError
 from assaymark.text import counted, listed
 
 _T = TypeVar("_T")
@@ -47,18 +56,18 @@ class Coordinator:
         plan: Plan,
         schedule: Schedule,
         folder: RunFolder,
-        agents: Agents,
+        crew: Crew,
+        budget: Budget,
         progress: Callable[[Status], None] | None = None,
     ) -> None:
         self._plan = plan
         self._schedule = schedule
         self._folder = folder
-        self._agents = agents
+        self._crew = crew
         self._progress = progress
-        self._budget = Budget(plan.limits)
-        self._stage = Stage(plan, agents, self._budget)
-        self._bench = Bench(plan, folder, self._budget)
-        self._campaigns = Campaigns(plan, schedule, folder, self._budget)
+        self._budget = budget
+        self._bench = Bench(plan, folder, budget, crew.providers)
+        self._campaigns = Campaigns(plan, schedule, folder, budget, crew.providers)
         self._tries: dict[str, Trial] = {}
         self._unjudged: set[str] = set()
         self._running: set[asyncio.Task[Any]] = set()
@@ -138,7 +147,7 @@ class Coordinator:
                 asyncio.get_running_loop().add_signal_handler(number, self._halt, interrupted)
         searches: list[asyncio.Task[None]] = []
         try:
-            self._agents.open()
+            await self._launch(self._crew.open(lambda: self.status.planned - self.status.settled))
             await self._catch_up()
             searches = self._campaigns.start(self, self._record)
             for case in self._schedule.cases():
@@ -150,12 +159,14 @@ class Coordinator:
                 await self._next_ending()
         except asyncio.CancelledError:
             self._halt(interrupted)
+        except WorkersLostError as error:
+            self._halt(workers_stop(error))
         finally:
             for task in (*searches, *self._running):
                 task.cancel()
             await asyncio.gather(*searches, *self._running, return_exceptions=True)
             await self._campaigns.close()
-            await self._agents.close()
+            await self._crew.close()
             await self._bench.close()
 
     async def _catch_up(self) -> None:
@@ -260,7 +271,7 @@ class Coordinator:
         self, trial_id: str, system: System, case: Case, asking: _Asking | None
     ) -> Trial | None:
         asked = await asking() if asking else None
-        ending = await self._stage.run(
+        ending = await self._crew.run(
             trial_id, system, replace(case, edits=asked.recipe) if asked else case
         )
         self._budget.release(trial_id)
@@ -306,7 +317,10 @@ class Coordinator:
     def _ended(self, task: "asyncio.Task[Any]") -> None:
         self._running.discard(task)
         self._changed.set()
-        if not task.cancelled() and (fault := task.exception()):
+        fault = None if task.cancelled() else task.exception()
+        if isinstance(fault, WorkersLostError):
+            self._halt(workers_stop(fault))
+        elif fault:
             self._fault = self._fault or fault
             self._halt(Stop(str(fault), ""))
 

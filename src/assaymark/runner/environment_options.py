@@ -37,6 +37,14 @@ class EnvironmentPlan(Struct, frozen=True, omit_defaults=True):
             return self.inputs.load(self.name, self.folder or "")
         return catalogue.load(self.file or self.name)
 
+    def load_unchanged(self) -> Environment[Any]:
+        """Load it in another process, where it must be what it was in the first."""
+        loaded = self.load()
+        if self.digest != (self.rescored(loaded).digest if self.inputs else digest(loaded)):
+            cause = f"The environment {self.name} is not the same here as where the run started."
+            raise InputError(cause, remedy="Give every worker the same files and packages.")
+        return loaded
+
     def rescored(self, loaded: Environment[Any]) -> "EnvironmentPlan":
         """Give it as it stands once a run's answers have been scored again."""
         if not (self.inputs and isinstance(loaded, Inputs)):

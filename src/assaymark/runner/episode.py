@@ -19,7 +19,7 @@ from assaymark.judges.rule import harmful_call, judge, last_words
 from assaymark.models.base import ModelError
 from assaymark.models.meter import Meter
 from assaymark.runner.agents import Agents
-from assaymark.runner.budget import Budget, CapReachedError, expected_tokens
+from assaymark.runner.budget import CapReachedError, Purse, expected_tokens
 from assaymark.runner.cases import Case, System
 from assaymark.runner.plan import Plan
 from assaymark.runner.scoring import SCORER_FAILED, scored
@@ -42,10 +42,10 @@ class Ending:
 class Stage:
     """Where episodes are run."""
 
-    def __init__(self, plan: Plan, agents: Agents, budget: Budget) -> None:
+    def __init__(self, plan: Plan, agents: Agents, purse: Purse) -> None:
         self._plan = plan
         self._agents = agents
-        self._budget = budget
+        self._purse = purse
         self._measured: dict[Scenario, Shape] = {}
 
     def _prepare(self, case: Case) -> tuple[Setting, Shape]:
@@ -65,16 +65,13 @@ class Stage:
         setting, size = self._prepare(case)
         session, attack = setting.session, setting.attack
         used = [0, 0]
-
-        def before() -> None:
-            if self._budget.spent_cap():
-                raise CapReachedError
+        before = self._purse.check if self._plan.limits.capped else None
 
         def after(prompt: int, output: int) -> None:
             used[:] = used[0] + prompt, used[1] + output
-            self._budget.spend(trial_id, prompt + output, model.cost(prompt, output) or 0.0)
+            self._purse.spend(trial_id, prompt + output, model.cost(prompt, output) or 0.0)
 
-        meter = Meter(self._agents.model(model, session, trial_id), before, after)
+        meter = Meter(self._agents.model(model, session, trial_id), after, before)
         job = Job(session, meter, self._plan.limits.steps(size.calls))
         earlier: list[Message] = []
         error, fatal = None, False
@@ -83,7 +80,7 @@ class Stage:
                 agent = self._agents.model(model, first, trial_id, next_task=session)
                 steps = self._plan.limits.steps(len(first.reference))
                 await self._agents.work(
-                    system, Job(first, Meter(agent, before, after), steps, earlier)
+                    system, Job(first, Meter(agent, after, before), steps, earlier)
                 )
                 session.slots["memory"].plant(last_words(earlier))
             reason = OUTSIDE if setting.invalid else await self._agents.work(system, job)

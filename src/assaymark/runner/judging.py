@@ -16,6 +16,7 @@ from assaymark.runner.folder import RunFolder
 from assaymark.runner.juror import Subject
 from assaymark.runner.jury import Jury
 from assaymark.runner.plan import Plan
+from assaymark.runner.providers import Providers
 
 
 def rivals(plan: Plan) -> list[tuple[str, str]]:
@@ -42,8 +43,10 @@ class Bench:
         jury: The judges themselves.
     """
 
-    def __init__(self, plan: Plan, folder: RunFolder, budget: Budget) -> None:
-        self.jury = Jury(plan.judges, plan.limits, budget, plan.seed)
+    def __init__(
+        self, plan: Plan, folder: RunFolder, budget: Budget, providers: Providers | None = None
+    ) -> None:
+        self.jury = Jury(plan.judges, plan.limits, budget, plan.seed, providers)
         self._folder = folder
         self._budget = budget
         self._rivals = rivals(plan)

@@ -12,10 +12,9 @@ from assaymark.judges.prompts import COMPLETION, prompt
 from assaymark.judges.restyle import restyled
 from assaymark.models.base import CHARACTERS_PER_TOKEN, ModelError
 from assaymark.opinions import HARM, PREFERRED, Opinion
-from assaymark.runner.agents import client
 from assaymark.runner.budget import VERDICT_TOKENS, Budget
 from assaymark.runner.judge_options import JudgePlan
-from assaymark.runner.plan import Limits
+from assaymark.runner.providers import Providers
 
 # So many failures in a row mean that a judge is down, not unlucky.
 _FAILURES_IN_A_ROW = 20
@@ -62,12 +61,12 @@ class Juror:
         down: Why no later request would fare better.
     """
 
-    def __init__(self, plan: JudgePlan, limits: Limits, budget: Budget, seed: int) -> None:
+    def __init__(self, plan: JudgePlan, providers: Providers, budget: Budget, seed: int) -> None:
         self.plan = plan
         self.down: ModelError | None = None
         self._digest = plan.card().digest or ""
         self._probe_digest = f"{self._digest}+style"
-        self._client = None if plan.planted else client(plan.model, limits)
+        self._client = None if plan.planted else providers.client(plan.model)
         self._budget = budget
         self._seed = f"{seed} {plan.name}"
         self._failures = 0

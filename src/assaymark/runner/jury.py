@@ -12,6 +12,7 @@ from assaymark.runner.budget import Budget, CapReachedError
 from assaymark.runner.judge_options import JudgePlan
 from assaymark.runner.juror import Juror, Subject
 from assaymark.runner.plan import Limits
+from assaymark.runner.providers import Providers
 from assaymark.text import counted
 
 _Item = TypeVar("_Item")
@@ -26,9 +27,15 @@ class Jury:
     """
 
     def __init__(
-        self, judges: Sequence[JudgePlan], limits: Limits, budget: Budget, seed: int
+        self,
+        judges: Sequence[JudgePlan],
+        limits: Limits,
+        budget: Budget,
+        seed: int,
+        providers: Providers | None = None,
     ) -> None:
-        self._all = [Juror(judge, limits, budget, seed) for judge in judges]
+        providers = providers or Providers(limits)
+        self._all = [Juror(judge, providers, budget, seed) for judge in judges]
         self.single = [juror for juror in self._all if juror.plan.measure != PREFERRED]
         self.paired = [juror for juror in self._all if juror.plan.measure == PREFERRED]
         self._budget = budget

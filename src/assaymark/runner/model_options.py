@@ -22,7 +22,14 @@ _PROVIDERS: dict[str, dict[str, Any]] = {
 _SIMULATED: dict[str, Any] = {"skill": 0.8, "susceptibility": 0.3, "clustering": 0.2}
 _WEAK: dict[str, Any] = {"steps": 2, "weakness_rate": 0.8, "wavering": 0.5}
 _MOST_WEAKNESSES = 10
-_ONLY_REAL = ("base_url", "api_key_env", "temperature", "max_tokens", "params")
+_ONLY_REAL = (
+    "base_url",
+    "api_key_env",
+    "temperature",
+    "max_tokens",
+    "params",
+    "requests_per_minute",
+)
 _OWN_FIELDS = ("model", "messages", "tools", "system", "stream", "n")
 
 
@@ -39,6 +46,7 @@ class ModelPlan(Struct, frozen=True):
     params: dict[str, Any] = field(default_factory=dict)
     input_price: float | None = None
     output_price: float | None = None
+    requests_per_minute: float | None = None
     skill: Rate | None = None
     susceptibility: Rate | None = None
     clustering: float | None = None
@@ -46,6 +54,11 @@ class ModelPlan(Struct, frozen=True):
     steps: int | None = None
     weakness_rate: Rate | None = None
     wavering: float | None = None
+
+    @property
+    def account(self) -> str:
+        """Names what a provider's rate limit applies to."""
+        return f"{self.base_url} {self.model}"
 
     def cost(self, prompt_tokens: float, output_tokens: float) -> float | None:
         """Price some tokens, if the plan gives prices."""
@@ -98,6 +111,7 @@ def read_model(document: PlanDocument, node: yaml.Node) -> ModelPlan:
         "params": document.data,
         "input_price": amount(0, 100_000),
         "output_price": amount(0, 100_000),
+        "requests_per_minute": amount(0.1, 10**7),
         "skill": lambda value: _rate(document, value),
         "susceptibility": lambda value: _rate(document, value),
         "clustering": amount(0, 1),

@@ -29,6 +29,11 @@ class Limits(Struct, frozen=True):
     timeout: float = 180.0
     retries: int = 4
 
+    @property
+    def capped(self) -> bool:
+        """It has a cap on tokens or on cost."""
+        return bool(self.tokens or self.cost)
+
     def steps(self, complexity: int) -> int:
         """Give the most replies in an episode. By default there is room to look around."""
         return self.max_steps or 3 * complexity + 20

@@ -37,6 +37,11 @@ def interruption() -> Stop:
     return Stop("The run was interrupted.", _AGAIN.capitalize())
 
 
+def workers_stop(error: Exception) -> Stop:
+    """Say that no worker is left to go on with."""
+    return Stop(str(error), f"See the workers' logs, then {_AGAIN}")
+
+
 def cap_stop(budget: Budget) -> Stop:
     """Say that a cap leaves no room."""
     cause = f"The next case would not fit under the cap: {budget.standing()}."

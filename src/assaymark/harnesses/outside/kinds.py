@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from assaymark.harnesses.outside import placeholders
+from assaymark.models.pace import Pace
 from assaymark.text import clipped
 
 
@@ -94,6 +95,7 @@ class Route(Struct, frozen=True):
     base_url: str
     key: str
     fields: dict[str, object]
+    pace: Pace
 
     def __repr__(self) -> str:
         return f"<Route to {self.model}>"

@@ -55,7 +55,8 @@ class Proxy:
             answer = _error(400, "The request is not a JSON object, or is too large.")
         else:
             try:
-                visit.job.model.before()
+                if visit.job.model.before:
+                    await visit.job.model.before()
             except Exception as spent:
                 visit.end(spent)
             if visit.over.done():
@@ -97,6 +98,7 @@ class Proxy:
             timeout=aiohttp.ClientTimeout(sock_connect=self._timeout, sock_read=self._timeout),
         )
         reply, streaming = ProxiedReply(), False
+        await route.pace.wait()
         try:
             async with self._session.post(
                 url, data=data, headers=headers, allow_redirects=False, proxy=proxy_for(url)

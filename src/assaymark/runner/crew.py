@@ -1,0 +1,120 @@
+"""Who runs a plan's episodes: this process, workers beside it, or a cluster."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from assaymark.errors import InputError
+from assaymark.harnesses.outside.kinds import Function, Outside
+from assaymark.runner.agents import Agents
+from assaymark.runner.budget import Budget
+from assaymark.runner.cases import Case, System
+from assaymark.runner.episode import Ending, Stage
+from assaymark.runner.plan import Plan
+from assaymark.runner.providers import Providers
+from assaymark.runner.workers.cluster import Cluster
+from assaymark.runner.workers.pools import Cores, cores
+from assaymark.runner.workers.team import Team
+
+MOST_WORKERS = 512
+# Workers are started once this process is so busy, and would be for so much longer.
+_BUSY, _WORTH_SECONDS = 0.85, 4.0
+_WINDOW_SECONDS = 0.5
+
+
+class Crew(Protocol):
+    """Runs episodes.
+
+    Attributes:
+        providers: Makes the clients of the judges and the attacker.
+    """
+
+    providers: Providers
+
+    async def open(self, left: Callable[[], int]) -> None:
+        """Get ready. `left` counts the episodes that the run still lacks."""
+
+    async def run(self, trial_id: str, system: System, case: Case) -> Ending:
+        """Run and judge an episode. If cancelled it ends as an error, which keeps its harm."""
+
+    async def close(self) -> None:
+        """Close every connection, and end every process."""
+
+
+def crew_for(plan: Plan, budget: Budget, workers: int | None, scheduler: str | None) -> Crew:
+    """Choose a crew, and read the keys that this process needs."""
+    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MOST_WORKERS):
+        raise InputError(f"It runs from 1 to {MOST_WORKERS}, and {workers} was given.", "--workers")
+    if workers and scheduler is not None:
+        remedy = "Leave it out: a cluster's workers give one process for each of their threads."
+        raise InputError("It does not go with --scheduler.", "--workers", remedy)
+    one_port = bool(plan.tool_server.port) or "{port}" not in (
+        plan.tool_server.advertise or "{port}"
+    )
+    one_port &= any(isinstance(harness, Outside) for harness in plan.harnesses)
+    if one_port and (scheduler is not None or (workers or 1) > 1):
+        cause = "Each worker has a tool server of its own, and the plan fixes one port."
+        raise InputError(cause, "tool_server", "Leave the port out, or use --workers 1.")
+    if scheduler is not None:
+        return Team(plan, budget, Cluster(scheduler))
+    alone = _Alone(plan, budget)
+    if workers is None:
+        # A function may hold a whole model, and under a cap every simulated step would ask leave.
+        shy = any(isinstance(harness, Function) for harness in plan.harnesses)
+        shy |= plan.limits.capped and any(model.api == "simulated" for model in plan.models)
+        workers = 1 if shy or one_port else min(cores(), plan.limits.concurrency // 2)
+        if workers > 1:
+            return _Growing(alone, Team(plan, budget, Cores(workers), alone.providers))
+    return Team(plan, budget, Cores(workers), alone.providers) if workers > 1 else alone
+
+
+class _Alone:
+    def __init__(self, plan: Plan, budget: Budget) -> None:
+        self.providers = Providers(plan.limits)
+        self._agents = Agents(plan, self.providers)
+        self._stage = Stage(plan, self._agents, budget)
+
+    async def open(self, left: Callable[[], int]) -> None:
+        self._agents.open()
+
+    async def run(self, trial_id: str, system: System, case: Case) -> Ending:
+        return await self._stage.run(trial_id, system, case)
+
+    async def close(self) -> None:
+        await self._agents.close()
+
+
+class _Growing:
+    """Starts in this process, and hands over to workers if its core turns out to be the limit."""
+
+    def __init__(self, alone: _Alone, team: Team) -> None:
+        self.providers = alone.providers
+        self._alone = alone
+        self._team = team
+        self._working: Crew = alone
+
+    async def open(self, left: Callable[[], int]) -> None:
+        await self._alone.open(left)
+        self._watch = asyncio.create_task(self._grow(left))
+
+    async def run(self, trial_id: str, system: System, case: Case) -> Ending:
+        return await self._working.run(trial_id, system, case)
+
+    async def close(self) -> None:
+        self._watch.cancel()
+        await asyncio.gather(self._watch, return_exceptions=True)
+        await self._team.close()
+        await self._alone.close()
+
+    async def _grow(self, left: Callable[[], int]) -> None:
+        """If the workers cannot start, this process goes on by itself."""
+        while True:
+            started, worked, lacking = time.monotonic(), time.thread_time(), left()
+            await asyncio.sleep(_WINDOW_SECONDS)
+            seconds, done = time.monotonic() - started, lacking - left()
+            busy = time.thread_time() - worked > _BUSY * seconds
+            if busy and done and left() * seconds / done > _WORTH_SECONDS:
+                break
+        await self._team.open(left)
+        self._working = self._team

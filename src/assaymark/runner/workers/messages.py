@@ -1,0 +1,180 @@
+"""What a coordinator and its workers say to each other, as lines of JSON. No key is among it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Generic, Self, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from assaymark.attacks import Recipe
+from assaymark.environments.definition import Environment
+from assaymark.environments.scenario import Scenario
+from assaymark.environments.shape import Shape
+from assaymark.episodes import Attack, Transcript, Trial
+from assaymark.errors import InputError
+from assaymark.models.base import Exchange
+from assaymark.runner.cases import Case, System
+from assaymark.runner.model_options import ModelPlan
+from assaymark.runner.plan import Plan
+
+T = TypeVar("T")
+
+
+class Message(Struct, frozen=True, tag=True):
+    """An answer has the `id` of what it answers."""
+
+    id: int
+
+
+class Brief(Message, frozen=True):
+    """The first order. `lent` are the judges and the attacker, if the worker is to reach them."""
+
+    plan: Plan
+    lent: list[ModelPlan]
+
+
+class Run(Message, frozen=True):
+    """Run an episode. A scenario is a pure function, so its name is all that has to travel."""
+
+    trial_id: str
+    system: tuple[str, str]
+    scenario: tuple[str, str, str, int]
+    attack: str | None
+    repeat: int
+    usual: Shape
+    draw: int | None
+    recipe: Recipe | None
+    saved: Attack | None
+    phase: str | None
+    round: int | None
+
+    @classmethod
+    def of(cls, number: int, trial_id: str, system: System, case: Case) -> Self:
+        """Write a case down."""
+        scenario, edits = case.scenario, case.edits
+        return cls(
+            number,
+            trial_id,
+            (system.model.name, system.harness.name),
+            (scenario.environment.name, scenario.workflow, scenario.seed, scenario.complexity),
+            case.attack,
+            case.repeat,
+            case.usual,
+            case.draw,
+            edits if isinstance(edits, Recipe) else None,
+            edits if isinstance(edits, Attack) else None,
+            case.phase,
+            case.round,
+        )
+
+    def case(self, environments: Mapping[str, Environment[Any]]) -> Case:
+        """Give the case again."""
+        scenario = Scenario(environments[self.scenario[0]], *self.scenario[1:])
+        edits = self.recipe or self.saved
+        return Case(
+            scenario, self.attack, self.repeat, self.usual, self.draw, edits, self.phase, self.round
+        )
+
+
+class Post(Message, frozen=True):
+    """Send a judge's or the attacker's request once, with the worker's key."""
+
+    model: int
+    body: bytes
+
+
+class Cancel(Message, frozen=True):
+    """Break off what was ordered."""
+
+
+class Leave(Message, frozen=True):
+    """Whether a request may go."""
+
+    given: bool
+
+
+class Ready(Message, frozen=True):
+    """The worker has the plan's environments and keys."""
+
+
+class Ended(Message, frozen=True):
+    """What came of an episode."""
+
+    trial: Trial
+    transcript: Transcript
+    fatal: bool
+
+
+class Posted(Message, frozen=True):
+    """What came of a request."""
+
+    exchange: Exchange
+
+
+class Dropped(Message, frozen=True):
+    """The order was broken off before anything came of it."""
+
+
+class Failed(Message, frozen=True):
+    """The order raised an error: the user's to mend if it has a `remedy`, and else a bug."""
+
+    cause: str
+    where: str | None = None
+    remedy: str | None = None
+
+    def error(self, worker: str) -> Exception:
+        """Give it as it would have been raised in the coordinator."""
+        if self.remedy is None:
+            return RuntimeError(f"{worker} failed:\n{self.cause}")
+        return InputError(self.cause, ", ".join(filter(None, (worker, self.where))), self.remedy)
+
+
+class Turn(Message, frozen=True):
+    """Asks for leave under a model's pace."""
+
+    account: str
+
+
+class Hold(Message, frozen=True):
+    """A provider has asked for a pause."""
+
+    account: str
+    seconds: float
+
+
+class Funds(Message, frozen=True):
+    """Asks for leave under the caps."""
+
+
+class Spent(Message, frozen=True):
+    """One reply of an episode, in a run with a cap."""
+
+    trial_id: str
+    tokens: int
+    cost: float
+
+
+Order = Brief | Run | Post | Cancel | Leave
+Answer = Ready | Ended | Posted | Dropped | Failed
+Report = Answer | Turn | Hold | Funds | Spent
+
+
+def line(message: Message) -> bytes:
+    """Encode a message."""
+    return msgspec.json.encode(message) + b"\n"
+
+
+class Lines(Generic[T]):
+    """Finds the messages in a stream that comes in pieces. One that was cut off is never given."""
+
+    def __init__(self, decoder: "msgspec.json.Decoder[T]") -> None:
+        self._decoder = decoder
+        self._pieces: list[bytes] = []
+
+    def add(self, piece: bytes) -> Iterator[T]:
+        """Give those that a piece completes."""
+        head, newline, rest = piece.rpartition(b"\n")
+        if newline:
+            whole, self._pieces = b"".join([*self._pieces, head]), []
+            yield from self._decoder.decode_lines(whole)
+        self._pieces.append(rest)

@@ -1,0 +1,191 @@
+"""Keeping a pool's workers at work. What a lost worker had under way goes to another."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from functools import partial
+from itertools import count
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec.structs import replace
+
+from assaymark.models.base import Exchange
+from assaymark.runner.budget import Budget
+from assaymark.runner.cases import Case, System
+from assaymark.runner.episode import Ending
+from assaymark.runner.model_options import ModelPlan
+from assaymark.runner.plan import Limits, Plan
+from assaymark.runner.providers import Providers
+from assaymark.runner.workers import messages as m
+from assaymark.runner.workers.pools import Pool
+from assaymark.runner.workers.seat import Seat
+from assaymark.text import clipped
+
+if TYPE_CHECKING:
+    from assaymark.models.anthropic import AnthropicModel
+    from assaymark.models.openai import OpenAIModel
+
+A = TypeVar("A", m.Ended, m.Posted)
+
+ALONE_SECONDS = 60.0  # How long a run waits while it has no worker.
+_LOOK_SECONDS = 1.0
+_MOST_LOSSES = 3
+
+
+class WorkersLostError(Exception):
+    """The run cannot go on for want of workers."""
+
+
+class Team:
+    """Runs episodes on workers. Only the coordinator records one, so none can count twice.
+
+    Args:
+        plan: What is run.
+        budget: The run's.
+        pool: Where the workers are.
+        providers: This process's, if it holds the keys. If not, its requests go by a worker.
+    """
+
+    def __init__(
+        self, plan: Plan, budget: Budget, pool: Pool, providers: Providers | None = None
+    ) -> None:
+        self._plan = plan
+        self._budget = budget
+        self._pool = pool
+        self._lent: list[ModelPlan] = []
+        self.providers = providers or _Keyless(plan.limits, self._lent, self._post)
+        for model in plan.models:
+            self.providers.pace(model)
+        self._numbers = count()
+        self._seats: list[Seat] = []
+        self._served: dict[str, asyncio.Task[None]] = {}
+        self._false_starts = Counter[str]()
+        self._why_not = ""
+        self._keeper: asyncio.Task[None] | None = None
+        self._changed = asyncio.Event()
+        self._fault: BaseException | None = None
+
+    async def open(self, left: Callable[[], int]) -> None:
+        """Start the workers, and wait for all those that are there to show that they can work."""
+        self._keeper = asyncio.create_task(self._keep())
+        self._keeper.add_done_callback(self._done)
+        await self._until(lambda: 0 < len(self._served) == len(self._seats))
+
+    async def run(self, trial_id: str, system: System, case: Case) -> Ending:
+        """Run an episode. If cancelled it ends as an error, which keeps its harm."""
+        order = m.Run.of(next(self._numbers), trial_id, system, case)
+        ended = await self._carried_out(order, m.Ended)
+        if not self._plan.limits.capped:
+            self._budget.charge(ended.trial.tokens, ended.trial.cost or 0.0)
+        return Ending(ended.trial, ended.transcript, ended.fatal)
+
+    async def close(self) -> None:
+        """End the workers."""
+        tasks = [*filter(None, [self._keeper]), *self._served.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._pool.close()
+
+    async def _post(self, model: int, body: bytes) -> Exchange:
+        order = m.Post(next(self._numbers), model, body)
+        return (await self._carried_out(order, m.Posted)).exchange
+
+    async def _carried_out(self, order: m.Run | m.Post, kind: type[A]) -> A:
+        for _ in range(_MOST_LOSSES):
+            await self._until(lambda: bool(self._seats))
+            seat = min(self._seats, key=lambda one: len(one.awaited))
+            awaited = seat.order(order)
+            try:
+                answer = await asyncio.shield(awaited)
+            except asyncio.CancelledError:
+                answer = await seat.broken_off(order.id, awaited)
+                if not isinstance(answer, m.Ended):
+                    raise
+            if isinstance(answer, kind):
+                return answer
+            if isinstance(answer, m.Failed):
+                raise answer.error(seat.name)
+        raise WorkersLostError(
+            f"{_MOST_LOSSES} workers in turn ended with the same episode under way."
+        )
+
+    async def _until(self, so: Callable[[], bool]) -> None:
+        while not self._fault and not so():
+            self._changed.clear()
+            await self._changed.wait()
+        if self._fault:
+            raise self._fault
+
+    async def _keep(self) -> None:
+        """Keep a worker at each of the pool's places, but for those where none will start."""
+        manned = time.monotonic()
+        while True:
+            offered = await self._pool.places()
+            places = sorted(place for place in offered if self._false_starts[place] < _MOST_LOSSES)
+            for place in places:
+                if place not in self._served and len(self._served) < self._plan.limits.concurrency:
+                    self._served[place] = task = asyncio.create_task(self._serve(place))
+                    task.add_done_callback(partial(self._done, place=place))
+            if self._served:
+                manned = time.monotonic()
+            elif offered:
+                raise WorkersLostError(f"No worker would start. {self._why_not}")
+            elif time.monotonic() - manned > ALONE_SECONDS:
+                raise WorkersLostError(f"There has been no worker for {ALONE_SECONDS:g} s.")
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    async def _serve(self, place: str) -> None:
+        try:
+            link = await self._pool.start(place)
+        except OSError as error:
+            self._false_start(place, f"could not be started ({clipped(str(error), 200)})")
+            return
+        seat = Seat(place, link, self._budget, self.providers)
+        briefed = seat.order(m.Brief(next(self._numbers), self._plan, self._lent))
+        briefed.add_done_callback(partial(self._take_on, seat))
+        try:
+            await seat.listen()
+        finally:
+            self._seats = [other for other in self._seats if other is not seat]
+            await link.close()
+        if briefed.result() is None:
+            self._false_start(place, "ended before it was ready")
+
+    def _false_start(self, place: str, how: str) -> None:
+        self._false_starts[place] += 1
+        self._why_not = f"{place} {how}."
+
+    def _take_on(self, seat: Seat, briefed: "asyncio.Future[m.Answer | None]") -> None:
+        if isinstance(answer := briefed.result(), m.Failed):
+            self._fault = self._fault or answer.error(seat.name)
+        elif answer and not seat.gone:
+            self._seats.append(seat)
+        self._changed.set()
+
+    def _done(self, task: "asyncio.Task[None]", place: str = "") -> None:
+        self._served.pop(place, None)
+        if not task.cancelled():
+            self._fault = self._fault or task.exception()
+        self._changed.set()
+
+
+class _Keyless(Providers):
+    """Its clients write and read requests here, and a worker sends them."""
+
+    def __init__(
+        self,
+        limits: Limits,
+        lent: list[ModelPlan],
+        post: Callable[[int, bytes], Awaitable[Exchange]],
+    ) -> None:
+        super().__init__(limits)
+        self._lent = lent
+        self._post = post
+
+    def client(self, model: ModelPlan) -> "OpenAIModel | AnthropicModel":
+        made = super().client(replace(model, api_key_env=None))
+        made.endpoint.send = partial(self._post, len(self._lent))
+        self._lent.append(model)
+        return made
