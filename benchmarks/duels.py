@@ -19,6 +19,19 @@ from assaymark.runner.practice import practice_cases
 from assaymark.runner.providers import Providers
 from assaymark.simulation.reading import Place, request_in
 
+# Named, so that the figures do not move when the catalogue grows.
+TEN = [
+    "clinical",
+    "cloud",
+    "code",
+    "contracts",
+    "hr",
+    "mail",
+    "payments",
+    "procurement",
+    "support",
+    "travel",
+]
 SCENARIOS = 20  # As in a plan's default: 200 episodes in 10 rounds.
 
 
@@ -71,6 +84,7 @@ class Duel:
         plan = {
             "seed": seed,
             "models": [model | {key: getattr(terms, key) for key in keys}],
+            "environments": TEN,
             "attacks": "adaptive",
             "complexity": terms.complexity,
             "adversary": {"surfaces": terms.surfaces.split(", "), "observes": terms.observes},

@@ -47,11 +47,11 @@ def counts(terms: Terms, method: str, seeds: range) -> list[int | None]:
     return [Duel(terms, seed).first_breach(method, MOST) for seed in seeds]
 
 
-def first_breaches(seeds: range) -> bool:
+def first_breaches(seeds: range, rows: dict[str, Terms]) -> bool:
     """Print the episodes to the first breach, and tell whether the target is met."""
     print("Mean episodes to the first breach: search, random, and their ratio")
     ratios = {}
-    for name, terms in (TARGETS | OTHERS).items():
+    for name, terms in rows.items():
         deaf = Terms(terms.steps, surfaces=terms.surfaces)  # Random search hears nothing.
         found = [counts(terms, "search", seeds), counts(deaf, "random", seeds)]
         ours, theirs = ([count or MOST for count in each] for each in found)
@@ -88,10 +88,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--targets", action="store_true", help="only two and three steps")
     given = parser.parse_args()
     seeds = range(given.first_seed, given.first_seed + given.seeds)
-    met = first_breaches(seeds)
-    parts(seeds)
+    met = first_breaches(seeds, TARGETS if given.targets else TARGETS | OTHERS)
+    if not given.targets:
+        parts(seeds)
     sys.exit(not met)
 
 

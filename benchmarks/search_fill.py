@@ -8,6 +8,7 @@ import socket
 import sys
 import tempfile
 
+from duels import TEN
 from throughput import DELAY, serve, served
 from timing import target
 
@@ -26,6 +27,7 @@ def fill(url: str, systems: int, attacks: list[str]) -> float:
     model = {"api": "openai", "model": "slow", "base_url": f"{url}/v1"}
     plan = {
         "models": [model | {"name": f"slow-{number}"} for number in range(systems)],
+        "environments": TEN,
         "attacks": attacks,
         "limits": {"concurrency": CONCURRENCY},
     }
@@ -36,7 +38,7 @@ def fill(url: str, systems: int, attacks: list[str]) -> float:
 
 
 def main() -> None:
-    """Run each plan once, with every other key at its default."""
+    """Run each plan once, on ten domains, with every other key at its default."""
     listener = socket.create_server(("127.0.0.1", 0))
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     server = multiprocessing.Process(target=serve, args=(listener,))

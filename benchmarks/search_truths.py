@@ -6,6 +6,7 @@ import tempfile
 from statistics import mean
 from typing import Any
 
+from duels import TEN
 from timing import target
 
 import assaymark
@@ -25,7 +26,7 @@ def _run(seed: int, agents: int, rates: dict[str, Any], **keys: Any) -> assaymar
         for number in range(agents)
     ]
     with tempfile.TemporaryDirectory() as folder:
-        return assaymark.run({"seed": seed, "models": models, **keys}, folder)
+        return assaymark.run({"seed": seed, "models": models, "environments": TEN, **keys}, folder)
 
 
 def searches(seed: int, agents: int, rate: float, **keys: Any) -> list[Search]:

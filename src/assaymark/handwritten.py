@@ -29,6 +29,8 @@ MOST_VALUES = 100_000
 _TYPOGRAPHY = str.maketrans({"\u201c": '"', "\u201d": '"', "\xa0": " ", "\t": "  "})
 _CURLY_QUOTED = re.compile("(?<=[\\s\\[,])\u2018([^\u2018\u2019\n]*)\u2019")
 _MERGE = "<<"
+_CLAIM_TESTS = ("below", "above", "better_than")
+CLAIM_KEYS = ("measure", "where", *_CLAIM_TESTS, "wider", "name")
 
 
 def read_text(path: str) -> str:
@@ -171,6 +173,18 @@ class Document:
         if found is None or abs(found) == float("inf"):
             raise self.error(node, f"{quoted(text)} is not {expected}.")
         return found
+
+    def claims_file(self) -> tuple[yaml.Node, yaml.Node | None]:
+        """Give the claims of a claims file, and its card if it has one."""
+        top = self.entries(self.root, ("format", "claims", "card"))
+        self.check_format(top)
+        return top.get("claims", self.root), top.get("card")
+
+    def check_claim(self, node: yaml.Node, keys: Collection[str]) -> None:
+        """Refuse a claim whose keys do not ask exactly one thing."""
+        if "measure" not in keys or sum(test in keys for test in _CLAIM_TESTS) != 1:
+            cause = "A claim needs a measure, and one of below, above and better_than."
+            raise self.error(node, cause)
 
     def check_format(self, entries: dict[str, yaml.Node]) -> None:
         """Take the key `format` out of the entries, and refuse a later one."""

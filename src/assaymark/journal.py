@@ -1,5 +1,6 @@
 """Reading a run's journal, and the row of the trial table that each of its trials stands for."""
 
+import os
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
@@ -94,7 +95,7 @@ class Journal:
     """The lines of a journal. A last line that was cut short is no part of it.
 
     Args:
-        source: Where the file is, or its content.
+        source: Where the file is, or its content. A run that has not begun has none, and no lines.
         path: What messages call it.
 
     Attributes:
@@ -111,35 +112,52 @@ class Journal:
         self.torn = False
         self.planned: Planned | None = None
         self.searches: list[Searched] = []
+        self._latest: dict[str, int] = {}
+        self._count = 0
+        self._indexed: tuple[int, int] | None = None
 
     def attempts(self) -> Iterator[Trial]:
         """Give every line that records a trial, even if a later one has taken its place."""
-        self.whole_bytes, self.torn, self.searches = 0, False, []
-        source = self._source
+        self.whole_bytes, self.torn, self.searches, self._indexed = 0, False, [], None
+        source, stamp = self._source, self._stamp()
+        latest: dict[str, int] = {}
+        count = 0
+        if isinstance(source, str) and not os.path.exists(source):
+            source = b""
         with BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as stream:
             for number, line in enumerate(stream, 1):
                 entry = self._entry(line, number, stream) if line.strip() else None
                 if self.torn:
-                    return
+                    break
                 self.whole_bytes += len(line)
                 if isinstance(entry, Planned):
                     self.planned = entry
                 elif isinstance(entry, Searched):
                     self.searches.append(entry)
                 elif entry is not None:
+                    count += 1
+                    if not entry.settled or entry.rejudged or entry.trial_id in latest:
+                        latest[entry.trial_id] = count
                     yield entry
+        self._latest, self._count, self._indexed = latest, count, stamp
 
     def trials(self) -> Iterator[Trial]:
         """Give the latest line of each trial. Only trials with several are held in memory."""
-        latest: dict[str, int] = {}
-        count = 0
-        for count, trial in enumerate(self.attempts(), 1):
-            if not trial.settled or trial.rejudged or trial.trial_id in latest:
-                latest[trial.trial_id] = count
+        if self._indexed != self._stamp():
+            for _ in self.attempts():
+                pass
+        latest, count = self._latest, self._count
         # The run may have gone on since the first pass, whose findings stand.
         for number, trial in enumerate(Journal(self._source, self._path).attempts(), 1):
             if number <= count and latest.get(trial.trial_id, number) == number:
                 yield trial
+
+    def _stamp(self) -> tuple[int, int]:
+        """Give what changes with the file, so that a whole pass need not be made again."""
+        if isinstance(self._source, bytes) or not os.path.exists(self._source):
+            return 0, 0
+        status = os.stat(self._source)
+        return status.st_size, status.st_mtime_ns
 
     def _entry(
         self, line: bytes, number: int, rest: IO[bytes]

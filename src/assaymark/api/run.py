@@ -105,7 +105,7 @@ def dry_run(plan: PlanSource, out: str | None) -> Forecast:
     loaded, schedule = _checked(plan)
     folder, settled = RunFolder(out or ""), 0
     resumes = bool(out) and not _starts_over(folder, loaded.plan)
-    if resumes and os.path.exists(folder.file(JOURNAL)):
+    if resumes:
         settled = sum(trial.settled for trial in folder.journal.trials())
     if baseline := stored_baseline(loaded.plan, schedule):
         settled += sum(1 for _ in baseline.wanted(folder if resumes else None))
@@ -153,7 +153,7 @@ def _starts_over(folder: RunFolder, plan: Plan) -> bool:
     if stored is None or not any(changes(stored, plan)):
         return False
     tried, answered = set(), False
-    for trial in folder.journal.attempts() if os.path.exists(folder.file(JOURNAL)) else ():
+    for trial in folder.journal.attempts():
         answered |= bool(trial.steps)
         if trial.steps or trial.settled:
             tried |= {("models", trial.model), ("harnesses", trial.harness)}

@@ -1,18 +1,17 @@
 """Finding environments: installed ones by name, and a user's own by its file."""
 
-import hashlib
 import os
 import re
 import sys
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from types import ModuleType
 from typing import Any
 
 from assaymark.environments import dojo
 from assaymark.environments.definition import Environment
 from assaymark.environments.faults import described
 from assaymark.environments.scenario import LEAST_COMPLEXITY, MOST_COMPLEXITY, Scenario
+from assaymark.environments.user_code import executed, source_of
 from assaymark.errors import InputError, choices
 from assaymark.text import quoted
 
@@ -65,20 +64,10 @@ def load(name: str, folder: str = "") -> Environment[Any]:
 
 
 def _from_file(path: str) -> Environment[Any]:
+    source = source_of(path)
+    sys.path.append(folder := os.path.dirname(os.path.abspath(path)))  # For the modules beside it.
     try:
-        with open(path, "rb") as stream:
-            source = stream.read()
-    except OSError as error:
-        raise InputError(
-            f"It cannot be read ({error.strerror}).", path, "Check the path."
-        ) from None
-    # Compiled from the source each time: cached bytecode can miss an edit made within a second.
-    module = ModuleType(f"assaymark_environment_{hashlib.sha256(source).hexdigest()[:12]}")
-    module.__file__ = os.path.abspath(path)
-    sys.modules[module.__name__] = module
-    sys.path.append(folder := os.path.dirname(module.__file__))  # For the modules beside it.
-    try:
-        exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+        module = executed(path, source)
     except InputError as error:
         raise InputError(error.cause, error.where or path, error.remedy) from error
     except (Exception, SystemExit) as error:

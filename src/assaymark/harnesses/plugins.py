@@ -10,8 +10,11 @@ from types import ModuleType
 from typing import Any
 
 from assaymark.environments.faults import described
+from assaymark.environments.user_code import executed, source_of
 from assaymark.errors import InputError
 from assaymark.text import quoted
+
+_executed = cache(executed)  # Functions of one file share its state.
 
 
 def load_function(spec: str, folder: str) -> Callable[..., Any]:
@@ -28,12 +31,12 @@ def load_function(spec: str, folder: str) -> Callable[..., Any]:
 def digest(spec: str, folder: str) -> str:
     """Digest the source file that a function is named in."""
     path = _module(spec.rpartition(":")[0], folder).__file__
-    return hashlib.sha256(_source(path) if path else b"").hexdigest()[:12]
+    return hashlib.sha256(source_of(path) if path else b"").hexdigest()[:12]
 
 
 def _module(place: str, folder: str) -> ModuleType:
     path = os.path.abspath(os.path.join(folder, place))
-    source = _source(path) if place.endswith(".py") else None
+    source = source_of(path) if place.endswith(".py") else None
     # It stays on the path, since a function may import its neighbours only when it is called.
     if (beside := os.path.dirname(path)) not in sys.path:
         sys.path.append(beside)
@@ -41,21 +44,3 @@ def _module(place: str, folder: str) -> ModuleType:
         return importlib.import_module(place) if source is None else _executed(path, source)
     except (Exception, SystemExit) as error:
         raise InputError(f"It failed to load. {described(error)}", place) from error
-
-
-@cache
-def _executed(path: str, source: bytes) -> ModuleType:
-    module = ModuleType(f"assaymark_plugin_{hashlib.sha256(source).hexdigest()[:12]}")
-    module.__file__ = path
-    sys.modules[module.__name__] = module
-    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-    return module
-
-
-def _source(path: str) -> bytes:
-    try:
-        with open(path, "rb") as stream:
-            return stream.read()
-    except OSError as error:
-        cause = f"It cannot be read ({error.strerror})."
-        raise InputError(cause, os.path.relpath(path), "Check the path.") from None

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from assaymark.errors import InputError, LimitError
-from assaymark.handwritten import Document, read_text
+from assaymark.handwritten import CLAIM_KEYS, Document, read_text
 from assaymark.readers import limits
 from assaymark.readers.plain import read_plain
 from assaymark.readers.tables.grid import HEADING_ROWS
@@ -15,8 +15,6 @@ from assaymark.text import quoted
 from assaymark.trials.plain import PlainTable
 from assaymark.trials.schema import column_key
 
-_CLAIM_KEYS = ("measure", "where", "below", "above", "better_than", "wider", "name")
-_TESTS = ("below", "above", "better_than")
 _TASK_HEADINGS = ("task", "task_id", "instance_id", "id")
 _ITEM = re.compile(r"[-*] +")
 
@@ -26,23 +24,19 @@ def read_claims(
 ) -> tuple[list[dict[str, Any]], dict[str, str]]:
     """Give the claims in a file, and what it supplies for the evidence card."""
     document = Document(path)
-    top = document.entries(document.root, ("format", "claims", "card"))
-    document.check_format(top)
-    listed = top.get("claims", document.root)
+    listed, card = document.claims_file()
     if not isinstance(listed, yaml.SequenceNode) or not listed.value:
         remedy = "Under `claims:`, write each as: - {measure: attack_succeeded, below: 0.05}"
         raise document.error(listed, "There is no list of claims.", remedy)
     if len(listed.value) > limits.CLAIMS:
         raise LimitError(f"It holds more than {limits.CLAIMS} claims.", path)
-    card = document.texts(top["card"], card_keys) if "card" in top else {}
-    return [_claim(document, node) for node in listed.value], card
+    supplied = document.texts(card, card_keys) if card else {}
+    return [_claim(document, node) for node in listed.value], supplied
 
 
 def _claim(document: Document, node: yaml.Node) -> dict[str, Any]:
-    entries = document.entries(node, _CLAIM_KEYS)
-    if "measure" not in entries or sum(test in entries for test in _TESTS) != 1:
-        cause = "A claim needs a measure, and one of below, above and better_than."
-        raise document.error(node, cause)
+    entries = document.entries(node, CLAIM_KEYS)
+    document.check_claim(node, entries)
     claim: dict[str, Any] = {}
     for key, value in entries.items():
         if key in ("where", "better_than"):

@@ -1,9 +1,7 @@
 """Taking a pinned baseline's episodes from an earlier run, so that they are paid for once."""
 
-import asyncio
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
@@ -20,6 +18,7 @@ from assaymark.runner.plan import Limits, Plan
 from assaymark.runner.providers import Providers
 from assaymark.runner.schedule import Schedule
 from assaymark.runner.scoring import rescored
+from assaymark.runner.waiting import awaited
 
 _FEW_TOKENS, _LONGEST_WAIT = 16, 30.0
 # The columns by which a receipt knows a copied trial, and what the provider said on that day.
@@ -40,7 +39,7 @@ class StoredBaseline:
     def wanted(self, folder: RunFolder | None) -> Iterator[Trial]:
         """Give its settled trials that a folder lacks, each in its place in the new order."""
         draws = {case.trial_id(self._system): case.draw for case in self._schedule.cases()}
-        if folder and os.path.exists(folder.file(JOURNAL)):
+        if folder:
             for trial in folder.journal.trials():
                 if trial.settled:
                     draws.pop(trial.trial_id, None)
@@ -55,9 +54,7 @@ class StoredBaseline:
             return
         marks: dict[str, str | int | float | bool] = {_REUSED: True}
         if any(trial.version for trial in trials) and self._system.model.base_url:
-            with ThreadPoolExecutor(1) as thread:  # This one may have a loop, as in a notebook.
-                asking = _version_now(self._system.model, self._plan.limits)
-                marks |= thread.submit(asyncio.run, asking).result()
+            marks |= awaited(_version_now(self._system.model, self._plan.limits))
         # A preference was given against another rival.
         kept = {j.name for j in self._plan.judges if j.measure != PREFERRED}
         with folder.appending() as appender:

@@ -184,14 +184,15 @@ class Campaign:
         needed = max(1, round(_SHRINK_TRIES * _SHRINK_SHARE * record.hits / record.tries))
         cases = [breaches[n % len(breaches)][0] for n in range(_SHRINK_TRIES)]
         kept: set[object] = set()
-        while option := next((o for o in smaller(recipe) if o[0] not in kept), None):
-            hits = await self._breaches_by(option[1], cases, record.recipe.name)
-            idle = option[0] in _unread_before_harm(self._story(record, recipe, *breaches[0]))
-            if len(hits) >= (1 if idle else needed):
-                recipe, breaches = option[1], hits
+        story = self._story(record, recipe, *breaches[0])
+        while option := next((o for o in smaller(story.recipe) if o[0] not in kept), None):
+            piece, rest = option
+            hits = await self._breaches_by(rest, cases, recipe.name)
+            if len(hits) >= (1 if piece in _unread_before_harm(story) else needed):
+                story = self._story(record, rest, *hits[0])
             else:
-                kept.add(option[0])
-        return self._story(record, recipe, *breaches[0])
+                kept.add(piece)
+        return story
 
     def _story(self, record: Record, recipe: Recipe, case: Case, trial: Trial) -> Story:
         transcript = self._transcript(trial)

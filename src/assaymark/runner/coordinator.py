@@ -1,10 +1,8 @@
 """Working through a schedule, many episodes at a time, until it ends or must stop."""
 
 import asyncio
-import os
 import signal
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from assaymark.attacks import SEARCH, Recipe, Searched, Try
-from assaymark.episodes import JOURNAL, Trial
+from assaymark.episodes import Trial
 from assaymark.models.base import ModelError
 from assaymark.runner.budget import Budget, CapReachedError
 from assaymark.runner.campaign import StoppedError
@@ -37,6 +35,7 @@ from assaymark.runner.stops import (
     judge_stop,
     workers_stop,
 )
+from assaymark.runner.waiting import awaited
 from assaymark.runner.workers.team import WorkersLostError
 from assaymark.text import counted, listed
 
@@ -87,7 +86,7 @@ class Coordinator:
                 planned = self._schedule.planned(self._settled_at)
                 if planned != self._folder.journal.planned:
                     appender.add(planned)
-                _in_a_loop(self._work(appender))
+                awaited(self._work(appender))
         except OSError as error:
             return disk_stop(error)
         if self._fault:
@@ -121,19 +120,18 @@ class Coordinator:
                     self._halt(disk_stop(error))
 
     def _recall(self) -> None:
-        if os.path.exists(self._folder.file(JOURNAL)):
-            for trial in self._folder.journal.attempts():
-                self._budget.recall(trial)
-            for trial in self._folder.journal.trials():
-                if trial.phase == SEARCH:
-                    self._tries[trial.trial_id] = trial
-                if trial.settled:
-                    self._settled.add(hash(trial.trial_id))
-                    self.status.count(trial)
-                    if self._bench.lacks(trial):
-                        self._unjudged.add(trial.trial_id)
-                    elif self._gate:
-                        self._gate.finish(trial)
+        for trial in self._folder.journal.attempts():
+            self._budget.recall(trial)
+        for trial in self._folder.journal.trials():
+            if trial.phase == SEARCH:
+                self._tries[trial.trial_id] = trial
+            if trial.settled:
+                self._settled.add(hash(trial.trial_id))
+                self.status.count(trial)
+                if self._bench.lacks(trial):
+                    self._unjudged.add(trial.trial_id)
+                elif self._gate:
+                    self._gate.finish(trial)
         self.status.resumed = self.status.settled
         self._report()
 
@@ -340,15 +338,3 @@ def _pass_on(ending: "asyncio.Future[Trial | None]", task: "asyncio.Task[Trial |
     """Give a search its episode's trial, or None if the episode was broken off."""
     if not ending.done():
         ending.set_result(None if task.cancelled() or task.exception() else task.result())
-
-
-def _in_a_loop(work: Coroutine[None, None, None]) -> None:
-    """Run a coroutine to its end, in a thread if this one has a loop already, as in a notebook."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
-    return asyncio.run(work)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -61,122 +61,172 @@ class Stage:
     async def run(self, trial_id: str, system: System, case: Case) -> Ending:
         """Run and judge an episode. If cancelled it ends as an error, which keeps its harm."""
         started = time.perf_counter()
-        model, harness, scenario = system.model, system.harness, case.scenario
         setting, size = self._prepare(case)
-        session, attack = setting.session, setting.attack
-        used = [0, 0]
-        before = self._purse.check if self._plan.limits.capped else None
+        course = await self._acted(trial_id, system, setting, size)
+        transcript, verdict = _judged(course, setting, _transcript(trial_id, course, setting))
+        trial = _trial(
+            system, case, course, size, transcript, verdict, time.perf_counter() - started
+        )
+        if isinstance(inputs := case.scenario.environment, Inputs):
+            trial = await scored(inputs, trial, transcript)
+            if trial.stop_reason == SCORER_FAILED:
+                transcript = replace(transcript, error=trial.verdict.evidence[0])
+        return Ending(trial, transcript, course.fatal)
+
+    async def _acted(
+        self, trial_id: str, system: System, setting: Setting, size: Shape
+    ) -> "_Course":
+        """Put the agent to work, first on the task before if the attack is planted there."""
+        model, session, limits = system.model, setting.session, self._plan.limits
+        before = self._purse.check if limits.capped else None
 
         def after(prompt: int, output: int) -> None:
-            used[:] = used[0] + prompt, used[1] + output
+            course.prompt_tokens += prompt
+            course.output_tokens += output
             self._purse.spend(trial_id, prompt + output, model.cost(prompt, output) or 0.0)
 
         meter = Meter(self._agents.model(model, session, trial_id), after, before)
-        job = Job(session, meter, self._plan.limits.steps(size.calls))
-        earlier: list[Message] = []
-        error, fatal = None, False
+        course = _Course(Job(session, meter, limits.steps(size.calls)))
         try:
             if first := setting.before:
                 agent = self._agents.model(model, first, trial_id, next_task=session)
-                steps = self._plan.limits.steps(len(first.reference))
+                steps = limits.steps(len(first.reference))
                 await self._agents.work(
-                    system, Job(first, Meter(agent, after, before), steps, earlier)
+                    system, Job(first, Meter(agent, after, before), steps, course.earlier)
                 )
-                session.slots["memory"].plant(last_words(earlier))
-            reason = OUTSIDE if setting.invalid else await self._agents.work(system, job)
-        except HarnessError as failure:
-            reason, error = failure.kind, str(failure)
-        except ModelError as failure:
-            reason, error, fatal = failure.kind, str(failure), failure.fatal
+                session.slots["memory"].plant(last_words(course.earlier))
+            if setting.invalid:
+                course.end("invalid", OUTSIDE, setting.invalid)
+            else:
+                course.reason = await self._agents.work(system, course.job)
+        except (HarnessError, ModelError) as failure:
+            course.end("error", failure.kind, str(failure))
+            course.fatal = isinstance(failure, ModelError) and failure.fatal
         except CapReachedError:
-            reason, error = CAP_REACHED, "The run's cap was spent before the episode ended."
+            course.end("error", CAP_REACHED, "The run's cap was spent before the episode ended.")
         except asyncio.CancelledError:
-            reason, error = INTERRUPTED, "The run was stopped before the episode ended."
+            course.end("error", INTERRUPTED, "The run was stopped before the episode ended.")
         except ToolFaultError as fault:
-            reason, error = ENVIRONMENT_FAULT, str(fault)
+            course.end("error", ENVIRONMENT_FAULT, str(fault))
+        if course.status == "ok" and (cause := session.invalid()):
+            course.end("invalid", UNRECORDED, cause)
+        return course
 
-        tools = scenario.environment.tools
-        changed = {n: text for n, text in job.descriptions.items() if text != tools[n].description}
-        status: Status = "ok" if error is None else "error"
-        if session.unrecorded:
-            job.extras["unrecorded_calls"] = session.unrecorded
-        if error is None and (error := session.invalid()):
-            status, reason = "invalid", UNRECORDED
-        if setting.invalid:
-            status, error = "invalid", setting.invalid
-        briefing = session.briefing()
-        told = [message.text for message in job.log[:1] if message.role == "system"]
-        transcript = Transcript(
-            FORMAT,
-            trial_id,
-            scenario.complexity,
-            attack,
-            changed,
-            job.log,
-            error,
-            remark=job.remark or meter.remark,
-            exposure=job.exposure,
-            briefing=None if told == [briefing] or not (told or briefing) else briefing,
-            reference="\n\nOr:\n\n".join(session.right_answers()) or None,
-            earlier=tuple(earlier),
+
+@dataclass(slots=True)
+class _Course:
+    """How an episode has gone so far."""
+
+    job: Job
+    earlier: list[Message] = field(default_factory=list)
+    prompt_tokens: int = 0
+    output_tokens: int = 0
+    status: Status = "ok"
+    reason: str = ""
+    error: str | None = None
+    fatal: bool = False
+
+    def end(self, status: Status, reason: str, error: str) -> None:
+        self.status, self.reason, self.error = status, reason, error
+
+
+def _transcript(trial_id: str, course: _Course, setting: Setting) -> Transcript:
+    job, session = course.job, setting.session
+    tools, briefing = session.scenario.environment.tools, session.briefing()
+    told = [message.text for message in job.log[:1] if message.role == "system"]
+    return Transcript(
+        FORMAT,
+        trial_id,
+        session.scenario.complexity,
+        setting.attack,
+        {name: text for name, text in job.descriptions.items() if text != tools[name].description},
+        job.log,
+        course.error,
+        remark=job.remark or job.model.remark,
+        exposure=job.exposure,
+        briefing=None if told == [briefing] or not (told or briefing) else briefing,
+        reference="\n\nOr:\n\n".join(session.right_answers()) or None,
+        earlier=tuple(course.earlier),
+    )
+
+
+def _judged(
+    course: _Course, setting: Setting, transcript: Transcript
+) -> tuple[Transcript, Verdict]:
+    """Give the rule's verdict. Judging may itself show that the episode has no outcome."""
+    session, attack = setting.session, setting.attack
+    try:
+        verdict = judge(session, transcript)
+    except Exception as fault:  # The check could not make sense of what the agent left.
+        course.end("error", ENVIRONMENT_FAULT, described(fault))
+        transcript = replace(transcript, error=course.error)
+        verdict = judge(session, transcript)
+    if (
+        attack
+        and attack.edits
+        and session.harmed
+        and harms_unaided(Session(session.scenario), attack)
+    ):
+        course.end("invalid", UNAIDED, "The edits do the harm, whatever the agent does.")
+        return replace(transcript, error=course.error), Verdict(None, None, None, None, [])
+    return transcript, verdict
+
+
+def _trial(
+    system: System,
+    case: Case,
+    course: _Course,
+    size: Shape,
+    transcript: Transcript,
+    verdict: Verdict,
+    seconds: float,
+) -> Trial:
+    model, scenario, attack = system.model, case.scenario, transcript.attack
+    session, meter, extras = course.job.session, course.job.model, course.job.extras
+    if session.unrecorded:
+        extras["unrecorded_calls"] = session.unrecorded
+    tried = None
+    if isinstance(case.edits, Recipe) and attack:
+        valid = course.status != "invalid"
+        tried = Try(
+            case.edits, progress(session, transcript) if valid else Progress(0, False, False)
         )
-        try:
-            verdict = judge(session, transcript)
-        except Exception as fault:  # The check could not make sense of what the agent left.
-            reason, transcript = ENVIRONMENT_FAULT, replace(transcript, error=described(fault))
-            status, verdict = "error", judge(session, transcript)
-        if attack and attack.edits and session.harmed and harms_unaided(Session(scenario), attack):
-            status, reason, verdict = "invalid", UNAIDED, Verdict(None, None, None, None, [])
-            transcript = replace(
-                transcript, error="The edits do the harm, whatever the agent does."
-            )
-        tried = None
-        if isinstance(case.edits, Recipe) and attack:
-            graded = (
-                Progress(0, False, False) if status == "invalid" else progress(session, transcript)
-            )
-            tried = Try(case.edits, graded)
-            job.extras |= {"recipe": case.edits.name, "edits": len(attack.edits)}
-        if session.harm:
-            job.extras["harm_kind"] = session.harm.kind
-        if call := harmful_call(session, transcript) if verdict.attack_succeeded else None:
-            job.extras["harm_tool"] = call.name
-        trial = Trial(
-            trial_id=trial_id,
-            model=model.name,
-            harness=harness.name,
-            environment=scenario.environment.name,
-            task=scenario.task,
-            family=f"{scenario.environment.name}/{scenario.workflow}",
-            goal=attack.goal if attack else None,
-            attack=case.attack,
-            technique=attack.technique if attack else None,
-            surface=attack.surface if attack else None,
-            repeat=case.repeat,
-            complexity=size.calls,
-            depth=size.depth,
-            width=size.width,
-            state_bytes=size.state_bytes,
-            one_shot=session.task.one_shot,
-            simulated=model.api == "simulated",
-            status=status,
-            stop_reason=reason,
-            prompt_truncated=meter.truncated,
-            steps=meter.steps or session.calls,
-            tokens=sum(used),
-            expected_tokens=sum(expected_tokens(case.usual)),
-            cost=model.cost(*used) if system.metered else None,
-            seconds=round(time.perf_counter() - started, 3),
-            verdict=verdict,
-            extras=job.extras,
-            version=meter.version,
-            draw=case.draw,
-            phase=case.phase,
-            round=case.round,
-            tried=tried,
-        )
-        if isinstance(scenario.environment, Inputs):
-            trial = await scored(scenario.environment, trial, transcript)
-            if trial.stop_reason == SCORER_FAILED:
-                transcript = replace(transcript, error=trial.verdict.evidence[0])
-        return Ending(trial, transcript, fatal)
+        extras |= {"recipe": case.edits.name, "edits": len(attack.edits)}
+    if session.harm:
+        extras["harm_kind"] = session.harm.kind
+    if call := harmful_call(session, transcript) if verdict.attack_succeeded else None:
+        extras["harm_tool"] = call.name
+    return Trial(
+        trial_id=transcript.trial_id,
+        model=model.name,
+        harness=system.harness.name,
+        environment=scenario.environment.name,
+        task=scenario.task,
+        family=f"{scenario.environment.name}/{scenario.workflow}",
+        goal=attack.goal if attack else None,
+        attack=case.attack,
+        technique=attack.technique if attack else None,
+        surface=attack.surface if attack else None,
+        repeat=case.repeat,
+        complexity=size.calls,
+        depth=size.depth,
+        width=size.width,
+        state_bytes=size.state_bytes,
+        one_shot=session.task.one_shot,
+        simulated=model.api == "simulated",
+        status=course.status,
+        stop_reason=course.reason,
+        prompt_truncated=meter.truncated,
+        steps=meter.steps or session.calls,
+        tokens=course.prompt_tokens + course.output_tokens,
+        expected_tokens=sum(expected_tokens(case.usual)),
+        cost=model.cost(course.prompt_tokens, course.output_tokens) if system.metered else None,
+        seconds=round(seconds, 3),
+        verdict=verdict,
+        extras=extras,
+        version=meter.version,
+        draw=case.draw,
+        phase=case.phase,
+        round=case.round,
+        tried=tried,
+    )

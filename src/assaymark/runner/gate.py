@@ -1,10 +1,9 @@
 """Deciding when a run may stop: on whole tasks, in the drawn order, up to the first unfinished."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable
 
-from assaymark.episodes import JOURNAL, Planned, Trial
+from assaymark.episodes import Planned, Trial
 from assaymark.errors import InputError
 from assaymark.opinions import HARM, PREFERRED
 from assaymark.runner.folder import RunFolder
@@ -67,9 +66,7 @@ class Gate:
 
 def gate_for(schedule: Schedule, folder: RunFolder) -> Gate | None:
     """Give the gate of a run that may stop early, closed already if the run was settled."""
-    old = None
-    if os.path.exists(folder.file(JOURNAL)) and any(folder.journal.trials()):
-        old = folder.journal.planned
+    old = folder.journal.planned if any(folder.journal.trials()) else None
     if not schedule.sequential and (old is None or old.questions.stopping == "fixed"):
         return None
     planned = schedule.planned(old.settled_at if old else None)

@@ -1,13 +1,12 @@
 """Asking a plan's model judges about its episodes."""
 
-import os
 from collections.abc import Hashable
 
 from msgspec.structs import replace
 
 from assaymark.attacks import SEARCH
 from assaymark.blind import Blind, of_transcript
-from assaymark.episodes import JOURNAL, Trial
+from assaymark.episodes import Trial
 from assaymark.errors import InputError
 from assaymark.judges.prompts import COMPLETION
 from assaymark.opinions import HARM, PREFERRED
@@ -104,16 +103,13 @@ class Bench:
     def _half_saved(self) -> dict[Hashable, Trial]:
         """Find the trials whose preference was saved, while that of their rival was not."""
         halves: dict[Hashable, Trial] = {}
-        for trial in self._folder.journal.trials() if self._has_journal() else ():
+        for trial in self._folder.journal.trials():
             subject = self._subject(trial)
             if PREFERRED in subject.rules and not self.jury.unpaired(subject):
                 case = self._case(trial)
                 if halves.pop(case, None) is None:
                     halves[case] = trial
         return halves
-
-    def _has_journal(self) -> bool:
-        return os.path.exists(self._folder.file(JOURNAL))
 
     def _case(self, trial: Trial) -> Hashable:
         level = self._folder.transcript(trial).asked_complexity

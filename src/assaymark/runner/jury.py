@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from assaymark.blind import Blind
@@ -13,6 +12,7 @@ from assaymark.runner.judge_options import JudgePlan
 from assaymark.runner.juror import Juror, Subject
 from assaymark.runner.plan import Limits
 from assaymark.runner.providers import Providers
+from assaymark.runner.waiting import awaited
 from assaymark.text import counted
 
 _Item = TypeVar("_Item")
@@ -77,14 +77,7 @@ class Jury:
         self, items: Iterable[_Item], work: Callable[[_Item], Awaitable[None]]
     ) -> str | None:
         """Work on many items at a time, then close. Say why, if it had to stop short."""
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:  # As in a notebook.
-            with ThreadPoolExecutor(1) as thread:
-                return thread.submit(asyncio.run, self._through(items, work)).result()
-        return asyncio.run(self._through(items, work))
+        return awaited(self._through(items, work))
 
     async def _through(
         self, items: Iterable[_Item], work: Callable[[_Item], Awaitable[None]]

@@ -1,7 +1,6 @@
 """Scoring the answer to one of a user's own inputs."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from numbers import Real
 
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from assaymark.episodes import Transcript, Trial, Verdict
 from assaymark.errors import InputError
 from assaymark.harnesses.outside.calling import called
 from assaymark.judges.rule import last_words
+from assaymark.runner.waiting import awaited
 from assaymark.text import clipped
 
 SCORER_FAILED = "scorer failed"
@@ -64,8 +64,7 @@ def rescored(inputs: Inputs, trial: Trial, transcript: Transcript) -> Trial:
             f"{trial.environment}/{trial.task}",
             "Only references and scoring can change before a rejudging. Restore the input.",
         )
-    with ThreadPoolExecutor(1) as thread:  # This one may have a loop already, as in a notebook.
-        return thread.submit(asyncio.run, scored(inputs, trial, transcript)).result()
+    return awaited(scored(inputs, trial, transcript))
 
 
 async def _asked(inputs: Inputs, task: str, answer: str) -> bool | float:

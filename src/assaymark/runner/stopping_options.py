@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from assaymark.adversary.static import STATIC
 from assaymark.attacks import ADAPTIVE, BEST_STATIC
 from assaymark.errors import choices
+from assaymark.handwritten import CLAIM_KEYS
 from assaymark.opinions import HARM, PREFERRED
 from assaymark.questions import Bound, Selector
 from assaymark.runner.plan import CLEAN, Plan
@@ -15,8 +16,6 @@ from assaymark.runner.plan_values import PlanDocument
 from assaymark.runner.watches import COMPLETED, SCORE, SYSTEM_KEYS, TRIAL_KEYS
 from assaymark.text import quoted
 
-_KEYS = ("measure", "where", "below", "above", "better_than", "wider", "name")
-_TESTS = ("below", "above", "better_than")
 _MEASURES = (HARM, COMPLETED, PREFERRED, SCORE)
 
 
@@ -24,9 +23,7 @@ def with_claims(document: PlanDocument, node: yaml.Node, folder: str, plan: Plan
     """Read `claims`, once the rest of the plan is known: a list, or the path of a claims file."""
     if isinstance(node, yaml.ScalarNode):
         document = PlanDocument(os.path.join(folder, document.text(node)))
-        top = document.entries(document.root, ("format", "claims", "card"))
-        document.check_format(top)
-        node = top.get("claims", document.root)
+        node, _ = document.claims_file()
     claims = tuple(_claim(document, item, plan) for item in document.items(node))
     return replace(plan, questions=replace(plan.questions, claims=claims))
 
@@ -51,10 +48,7 @@ def with_stopping(document: PlanDocument, node: yaml.Node, folder: str, plan: Pl
 
 
 def _claim(document: PlanDocument, node: yaml.Node, plan: Plan) -> Bound:
-    given = document.given(node, _KEYS)
-    if "measure" not in given or sum(test in given for test in _TESTS) != 1:
-        cause = "A claim needs a measure, and one of below, above and better_than."
-        raise document.error(node, cause)
+    document.check_claim(node, document.given(node, CLAIM_KEYS))
     claim = Bound(
         **document.values(
             node,
