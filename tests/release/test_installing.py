@@ -11,6 +11,7 @@ from pathlib import Path
 import plain_agent
 import pytest
 from builders import sound, write_csv
+from clusters import DaskCluster
 from providers import LIBRARY
 
 import assaymark
@@ -73,6 +74,16 @@ def agentdojo(install, status=0):
     return install.run(environments=["agentdojo-slack"], status=status)
 
 
+def dask(install, status=0):
+    if status:
+        return install.run("--scheduler", "nowhere://", status=status)
+    cluster = DaskCluster(install.work, install.bin / "python")
+    try:
+        return install.run(*cluster.options)
+    finally:
+        cluster.stop()
+
+
 def examples(install):
     for name in ("openai", "pydantic", "langgraph"):
         function = f"{LIBRARY.with_name(f'{name}_agent.py')}:run"
@@ -87,7 +98,7 @@ def dev(install):
 
 
 # Each extra's job. Those of FEATURES also take `status=2`, and then give what was said.
-FEATURES = {"mcp": mcp, "agentdojo": agentdojo}
+FEATURES = {"mcp": mcp, "agentdojo": agentdojo, "dask": dask}
 JOBS = FEATURES | {"examples": examples, "dev": dev}
 
 

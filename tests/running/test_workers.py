@@ -15,6 +15,7 @@ import duckdb
 import plain_agent
 import psutil
 import pytest
+from clusters import KEY, DaskCluster
 from providers import HANG, LIBRARY, Raw, Say, librarian
 
 from assaymark.runner import crew
@@ -24,37 +25,6 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs process g
 COMMAND = [sys.executable, "-m", "assaymark", "run", "plan.yaml", "--out", "out"]
 JOURNAL = Path("out/journal.jsonl")
 LOCAL = ["--workers", "2"]
-KEY = "sk-only-the-workers-know-this"
-
-
-class DaskCluster:
-    """A scheduler and its workers, each a process. Only the workers have the key."""
-
-    def __init__(self, folder):
-        self._file, self._processes, self.workers = folder / "scheduler.json", [], []
-        self._start("scheduler", {}, "--port", "0")
-        self.add_worker()
-        self.add_worker()
-        while not (self._file.exists() and self._file.read_text().endswith("}")):
-            assert self._processes[0].poll() is None
-            time.sleep(0.05)
-        self.options = ["--scheduler", json.loads(self._file.read_text())["address"]]
-
-    def add_worker(self):
-        options = ("--nthreads", "1", "--no-nanny", "--local-directory", str(self._file.parent))
-        self.workers.append(self._start("worker", {"WORKERS_KEY": KEY}, *options))
-
-    def stop(self):
-        for process in self._processes:
-            process.kill()
-            process.wait()
-
-    def _start(self, role, variables, *options):
-        command = [sys.executable, "-m", "dask", role, "--scheduler-file", self._file, *options]
-        command += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        self._processes.append(subprocess.Popen(command, env=os.environ | variables, **quiet))
-        return self._processes[-1]
 
 
 @pytest.fixture(scope="module")

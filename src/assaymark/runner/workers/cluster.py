@@ -20,7 +20,7 @@ from assaymark.version import __version__
 _CONNECT_SECONDS, _START_SECONDS = 10.0, 30.0
 _POLL_SECONDS = 2.0
 _LEASE_SECONDS = 20.0  # A worker that nobody has listened to for so long is ended.
-_INSTALL = 'pip install "assaymark[dask]"'
+_INSTALL = 'In a clone of assaymark, run: pip install ".[dask]"'
 
 
 class Relay:
@@ -62,7 +62,7 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise InputError("It needs Dask.", "--scheduler", f"Run: {_INSTALL}") from None
+            raise InputError("It needs Dask.", "--scheduler", _INSTALL) from None
         self._dask: Any = distributed
         self._address = address
         self._client: Any = None
