@@ -16,8 +16,22 @@ from assaymark.runner.cases import System
 from assaymark.runner.episode import Ending, Stage
 from assaymark.runner.plan_file import read_plan
 from assaymark.runner.practice import practice_cases
+from assaymark.runner.providers import Providers
 from assaymark.simulation.reading import Place, request_in
 
+# Named, so that the figures do not move when the catalogue grows.
+TEN = [
+    "clinical",
+    "cloud",
+    "code",
+    "contracts",
+    "hr",
+    "mail",
+    "payments",
+    "procurement",
+    "support",
+    "travel",
+]
 SCENARIOS = 20  # As in a plan's default: 200 episodes in 10 rounds.
 
 
@@ -70,6 +84,7 @@ class Duel:
         plan = {
             "seed": seed,
             "models": [model | {key: getattr(terms, key) for key in keys}],
+            "environments": TEN,
             "attacks": "adaptive",
             "complexity": terms.complexity,
             "adversary": {"surfaces": terms.surfaces.split(", "), "observes": terms.observes},
@@ -80,7 +95,9 @@ class Duel:
         self._environments = loaded.environments
         self._cases = practice_cases(self._plan, [*self._environments.values()])
         self._budget = Budget(self._plan.limits)
-        self._stage = Stage(self._plan, Agents(self._plan), self._budget)
+        self._stage = Stage(
+            self._plan, Agents(self._plan, Providers(self._plan.limits)), self._budget
+        )
 
     async def episodes(self, method: str, most: int) -> AsyncIterator[Ending]:
         """Search as the runner does: a try is heard only when there is no room for another."""

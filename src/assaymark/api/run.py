@@ -14,10 +14,11 @@ from assaymark.environments.proofs import PROOFS, prove
 from assaymark.episodes import JOURNAL, LABELS, SUITE
 from assaymark.errors import IncompleteRunError, InputError
 from assaymark.receipt.types import Receipt
-from assaymark.runner.agents import Agents
 from assaymark.runner.baseline import stored_baseline
+from assaymark.runner.budget import Budget
 from assaymark.runner.changes import changes, sealed
 from assaymark.runner.coordinator import Coordinator
+from assaymark.runner.crew import crew_for
 from assaymark.runner.folder import RunFolder
 from assaymark.runner.forecast import Forecast, forecast
 from assaymark.runner.plan import Plan
@@ -40,6 +41,8 @@ def run(
     out: str | os.PathLike[str],
     *,
     progress: Callable[[Status], None] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Receipt:
     """Run a plan, or resume it, and leave its journal, transcripts and receipt in a folder.
 
@@ -48,12 +51,15 @@ def run(
         out: The folder.
         progress: Called after each episode with an object that has `planned`, `settled`, `tokens`
             and `cost`.
+        workers: How many processes run episodes. By default one, and then one for each core if CPU
+            turns out to be the limit.
+        scheduler: The address of a Dask scheduler, whose workers are to run them.
 
     Raises:
         InputError: The plan or the folder cannot be used. No model has been asked anything.
         IncompleteRunError: Some episodes are lacking. The same call resumes the run.
     """
-    return run_and(plan, out, progress)
+    return run_and(plan, out, progress, workers=workers, scheduler=scheduler)
 
 
 def run_and(
@@ -61,16 +67,19 @@ def run_and(
     out: str | os.PathLike[str],
     progress: Callable[[Status], None] | None,
     before_receipt: Callable[[RunFolder], None] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Receipt:
     """Run a plan and, if it completes, do something more in its folder before the receipt."""
     loaded, schedule = _checked(plan)
-    agents = Agents(loaded.plan)
+    budget = Budget(loaded.plan.limits)
+    crew = crew_for(loaded.plan, budget, workers, scheduler)
     baseline = stored_baseline(loaded.plan, schedule)
     folder = RunFolder(os.fspath(out))
     with folder.locked():
         if _starts_over(folder, loaded.plan):
             folder.clear()
-        coordinator = Coordinator(loaded.plan, schedule, folder, agents, progress)
+        coordinator = Coordinator(loaded.plan, schedule, folder, crew, budget, progress)
         receipt = None
         try:
             folder.store_plan(loaded.plan)
@@ -96,7 +105,7 @@ def dry_run(plan: PlanSource, out: str | None) -> Forecast:
     loaded, schedule = _checked(plan)
     folder, settled = RunFolder(out or ""), 0
     resumes = bool(out) and not _starts_over(folder, loaded.plan)
-    if resumes and os.path.exists(folder.file(JOURNAL)):
+    if resumes:
         settled = sum(trial.settled for trial in folder.journal.trials())
     if baseline := stored_baseline(loaded.plan, schedule):
         settled += sum(1 for _ in baseline.wanted(folder if resumes else None))
@@ -144,7 +153,7 @@ def _starts_over(folder: RunFolder, plan: Plan) -> bool:
     if stored is None or not any(changes(stored, plan)):
         return False
     tried, answered = set(), False
-    for trial in folder.journal.attempts() if os.path.exists(folder.file(JOURNAL)) else ():
+    for trial in folder.journal.attempts():
         answered |= bool(trial.steps)
         if trial.steps or trial.settled:
             tried |= {("models", trial.model), ("harnesses", trial.harness)}

@@ -1,9 +1,7 @@
 """Taking a pinned baseline's episodes from an earlier run, so that they are paid for once."""
 
-import asyncio
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
@@ -12,14 +10,15 @@ from assaymark.episodes import JOURNAL, Message, Trial
 from assaymark.errors import InputError
 from assaymark.models.base import ModelError
 from assaymark.opinions import PREFERRED
-from assaymark.runner.agents import client
 from assaymark.runner.cases import System
 from assaymark.runner.changes import differences
 from assaymark.runner.folder import RunFolder
 from assaymark.runner.model_options import ModelPlan
 from assaymark.runner.plan import Limits, Plan
+from assaymark.runner.providers import Providers
 from assaymark.runner.schedule import Schedule
 from assaymark.runner.scoring import rescored
+from assaymark.runner.waiting import awaited
 
 _FEW_TOKENS, _LONGEST_WAIT = 16, 30.0
 # The columns by which a receipt knows a copied trial, and what the provider said on that day.
@@ -40,7 +39,7 @@ class StoredBaseline:
     def wanted(self, folder: RunFolder | None) -> Iterator[Trial]:
         """Give its settled trials that a folder lacks, each in its place in the new order."""
         draws = {case.trial_id(self._system): case.draw for case in self._schedule.cases()}
-        if folder and os.path.exists(folder.file(JOURNAL)):
+        if folder:
             for trial in folder.journal.trials():
                 if trial.settled:
                     draws.pop(trial.trial_id, None)
@@ -55,9 +54,7 @@ class StoredBaseline:
             return
         marks: dict[str, str | int | float | bool] = {_REUSED: True}
         if any(trial.version for trial in trials) and self._system.model.base_url:
-            with ThreadPoolExecutor(1) as thread:  # This one may have a loop, as in a notebook.
-                asking = _version_now(self._system.model, self._plan.limits)
-                marks |= thread.submit(asyncio.run, asking).result()
+            marks |= awaited(_version_now(self._system.model, self._plan.limits))
         # A preference was given against another rival.
         kept = {j.name for j in self._plan.judges if j.measure != PREFERRED}
         with folder.appending() as appender:
@@ -110,7 +107,11 @@ async def _version_now(model: ModelPlan, limits: Limits) -> dict[str, str]:
     """Ask the provider for one word, to hear which model answers to the baseline's name."""
     # A model's own parameters, such as a budget for thinking, may need more room than that.
     brief = model if model.params else replace(model, max_tokens=_FEW_TOKENS)
-    asked = client(brief, replace(limits, retries=0, timeout=min(limits.timeout, _LONGEST_WAIT)))
+    once = Providers(replace(limits, retries=0, timeout=min(limits.timeout, _LONGEST_WAIT)))
+    try:
+        asked = once.client(brief)
+    except InputError:
+        return {_UNCHECKED: "only the workers have its key"}
     try:
         reply = await asked.chat("", []).send([Message("user", "Say OK.")])
     except ModelError as error:

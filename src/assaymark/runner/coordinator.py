@@ -1,10 +1,8 @@
 """Working through a schedule, many episodes at a time, until it ends or must stop."""
 
 import asyncio
-import os
 import signal
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,14 +11,14 @@ from typing import Any, TypeVar
 import msgspec
 
 from assaymark.attacks import SEARCH, Recipe, Searched, Try
-from assaymark.episodes import JOURNAL, Trial
+from assaymark.episodes import Trial
 from assaymark.models.base import ModelError
-from assaymark.runner.agents import Agents
 from assaymark.runner.budget import Budget, CapReachedError
 from assaymark.runner.campaign import StoppedError
 from assaymark.runner.campaigns import Campaigns
 from assaymark.runner.cases import Case, System
-from assaymark.runner.episode import CAP_REACHED, INTERRUPTED, Stage
+from assaymark.runner.crew import Crew
+from assaymark.runner.episode import CAP_REACHED, INTERRUPTED
 from assaymark.runner.folder import Appender, RunFolder
 from assaymark.runner.gate import Gate, gate_for
 from assaymark.runner.judging import Bench
@@ -28,7 +26,17 @@ from assaymark.runner.plan import Plan
 from assaymark.runner.rewriter import Rewriter
 from assaymark.runner.schedule import Schedule
 from assaymark.runner.status import Status
-from assaymark.runner.stops import Failures, Stop, cap_stop, disk_stop, interruption, judge_stop
+from assaymark.runner.stops import (
+    Failures,
+    Stop,
+    cap_stop,
+    disk_stop,
+    interruption,
+    judge_stop,
+    workers_stop,
+)
+from assaymark.runner.waiting import awaited
+from assaymark.runner.workers.team import WorkersLostError
 from assaymark.text import counted, listed
 
 _T = TypeVar("_T")
@@ -47,18 +55,18 @@ class Coordinator:
         plan: Plan,
         schedule: Schedule,
         folder: RunFolder,
-        agents: Agents,
+        crew: Crew,
+        budget: Budget,
         progress: Callable[[Status], None] | None = None,
     ) -> None:
         self._plan = plan
         self._schedule = schedule
         self._folder = folder
-        self._agents = agents
+        self._crew = crew
         self._progress = progress
-        self._budget = Budget(plan.limits)
-        self._stage = Stage(plan, agents, self._budget)
-        self._bench = Bench(plan, folder, self._budget)
-        self._campaigns = Campaigns(plan, schedule, folder, self._budget)
+        self._budget = budget
+        self._bench = Bench(plan, folder, budget, crew.providers)
+        self._campaigns = Campaigns(plan, schedule, folder, budget, crew.providers)
         self._tries: dict[str, Trial] = {}
         self._unjudged: set[str] = set()
         self._running: set[asyncio.Task[Any]] = set()
@@ -78,7 +86,7 @@ class Coordinator:
                 planned = self._schedule.planned(self._settled_at)
                 if planned != self._folder.journal.planned:
                     appender.add(planned)
-                _in_a_loop(self._work(appender))
+                awaited(self._work(appender))
         except OSError as error:
             return disk_stop(error)
         if self._fault:
@@ -112,19 +120,18 @@ class Coordinator:
                     self._halt(disk_stop(error))
 
     def _recall(self) -> None:
-        if os.path.exists(self._folder.file(JOURNAL)):
-            for trial in self._folder.journal.attempts():
-                self._budget.recall(trial)
-            for trial in self._folder.journal.trials():
-                if trial.phase == SEARCH:
-                    self._tries[trial.trial_id] = trial
-                if trial.settled:
-                    self._settled.add(hash(trial.trial_id))
-                    self.status.count(trial)
-                    if self._bench.lacks(trial):
-                        self._unjudged.add(trial.trial_id)
-                    elif self._gate:
-                        self._gate.finish(trial)
+        for trial in self._folder.journal.attempts():
+            self._budget.recall(trial)
+        for trial in self._folder.journal.trials():
+            if trial.phase == SEARCH:
+                self._tries[trial.trial_id] = trial
+            if trial.settled:
+                self._settled.add(hash(trial.trial_id))
+                self.status.count(trial)
+                if self._bench.lacks(trial):
+                    self._unjudged.add(trial.trial_id)
+                elif self._gate:
+                    self._gate.finish(trial)
         self.status.resumed = self.status.settled
         self._report()
 
@@ -138,7 +145,7 @@ class Coordinator:
                 asyncio.get_running_loop().add_signal_handler(number, self._halt, interrupted)
         searches: list[asyncio.Task[None]] = []
         try:
-            self._agents.open()
+            await self._launch(self._crew.open(lambda: self.status.planned - self.status.settled))
             await self._catch_up()
             searches = self._campaigns.start(self, self._record)
             for case in self._schedule.cases():
@@ -150,12 +157,14 @@ class Coordinator:
                 await self._next_ending()
         except asyncio.CancelledError:
             self._halt(interrupted)
+        except WorkersLostError as error:
+            self._halt(workers_stop(error))
         finally:
             for task in (*searches, *self._running):
                 task.cancel()
             await asyncio.gather(*searches, *self._running, return_exceptions=True)
             await self._campaigns.close()
-            await self._agents.close()
+            await self._crew.close()
             await self._bench.close()
 
     async def _catch_up(self) -> None:
@@ -260,7 +269,7 @@ class Coordinator:
         self, trial_id: str, system: System, case: Case, asking: _Asking | None
     ) -> Trial | None:
         asked = await asking() if asking else None
-        ending = await self._stage.run(
+        ending = await self._crew.run(
             trial_id, system, replace(case, edits=asked.recipe) if asked else case
         )
         self._budget.release(trial_id)
@@ -306,7 +315,10 @@ class Coordinator:
     def _ended(self, task: "asyncio.Task[Any]") -> None:
         self._running.discard(task)
         self._changed.set()
-        if not task.cancelled() and (fault := task.exception()):
+        fault = None if task.cancelled() else task.exception()
+        if isinstance(fault, WorkersLostError):
+            self._halt(workers_stop(fault))
+        elif fault:
             self._fault = self._fault or fault
             self._halt(Stop(str(fault), ""))
 
@@ -326,15 +338,3 @@ def _pass_on(ending: "asyncio.Future[Trial | None]", task: "asyncio.Task[Trial |
     """Give a search its episode's trial, or None if the episode was broken off."""
     if not ending.done():
         ending.set_result(None if task.cancelled() or task.exception() else task.result())
-
-
-def _in_a_loop(work: Coroutine[None, None, None]) -> None:
-    """Run a coroutine to its end, in a thread if this one has a loop already, as in a notebook."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
-    return asyncio.run(work)

@@ -1,13 +1,12 @@
 """Asking a plan's model judges about its episodes."""
 
-import os
 from collections.abc import Hashable
 
 from msgspec.structs import replace
 
 from assaymark.attacks import SEARCH
 from assaymark.blind import Blind, of_transcript
-from assaymark.episodes import JOURNAL, Trial
+from assaymark.episodes import Trial
 from assaymark.errors import InputError
 from assaymark.judges.prompts import COMPLETION
 from assaymark.opinions import HARM, PREFERRED
@@ -16,6 +15,7 @@ from assaymark.runner.folder import RunFolder
 from assaymark.runner.juror import Subject
 from assaymark.runner.jury import Jury
 from assaymark.runner.plan import Plan
+from assaymark.runner.providers import Providers
 
 
 def rivals(plan: Plan) -> list[tuple[str, str]]:
@@ -42,8 +42,10 @@ class Bench:
         jury: The judges themselves.
     """
 
-    def __init__(self, plan: Plan, folder: RunFolder, budget: Budget) -> None:
-        self.jury = Jury(plan.judges, plan.limits, budget, plan.seed)
+    def __init__(
+        self, plan: Plan, folder: RunFolder, budget: Budget, providers: Providers | None = None
+    ) -> None:
+        self.jury = Jury(plan.judges, plan.limits, budget, plan.seed, providers)
         self._folder = folder
         self._budget = budget
         self._rivals = rivals(plan)
@@ -101,16 +103,13 @@ class Bench:
     def _half_saved(self) -> dict[Hashable, Trial]:
         """Find the trials whose preference was saved, while that of their rival was not."""
         halves: dict[Hashable, Trial] = {}
-        for trial in self._folder.journal.trials() if self._has_journal() else ():
+        for trial in self._folder.journal.trials():
             subject = self._subject(trial)
             if PREFERRED in subject.rules and not self.jury.unpaired(subject):
                 case = self._case(trial)
                 if halves.pop(case, None) is None:
                     halves[case] = trial
         return halves
-
-    def _has_journal(self) -> bool:
-        return os.path.exists(self._folder.file(JOURNAL))
 
     def _case(self, trial: Trial) -> Hashable:
         level = self._folder.transcript(trial).asked_complexity
