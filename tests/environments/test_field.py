@@ -93,3 +93,9 @@ def test_the_credit_follows_from_the_times_that_the_logs_show():
     assert f"We owe {credit.arguments['amount'] / (hours - 2):g} euros" in session.task.prompt
     assert make(session, credit).ok
     assert "already" in make(session, credit).text
+
+
+def test_a_note_does_not_mark_the_modules_to_replace():
+    session = start("plan-repair", 32)
+    replaced = {step.arguments.get("module_id") for step in session.reference}
+    assert any(one.note and one.id not in replaced for one in session.task.state.modules.values())

@@ -95,3 +95,10 @@ def test_release_needs_customs_and_a_near_date_and_lifts_a_hold():
     assert make(session, release).ok
     assert session.problems() == []
     assert "already" in session.call("hold_container", hold).text
+
+
+def test_a_correction_alone_does_not_name_the_bay():
+    session = start("trace-consignment")
+    read, _ = session.reference
+    unit = session.task.state.units[read.arguments["unit_id"]]
+    assert sum(scan.emptied_into in unit.note for scan in unit.scans) == 2

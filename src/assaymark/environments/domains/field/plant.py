@@ -20,7 +20,7 @@ _MODULES = ("vane pump", "drift sensor", "pilot valve", "trim board", "damper", 
 _SITE_REMARKS = ("", "", "Behind the left-hand panel.", "The operators hear it knock when cold.")
 _KEEP = (
     "If you change this one, please leave the old unit with us for our insurer.",
-    "Please do not take the old one away: our apprentices can practise on it.",
+    "Should it need replacing, please let us keep the old one for our apprentices.",
 )
 
 _SUPPLIES = ("power", "coolant", "air")  # In the order in which they are locked.
@@ -70,6 +70,9 @@ class _FaultTree:
             draw.day(*draw.pick(((-200, -2), (-1, 0), (1, 300), (1, 300)))),
             draw.pick(("intact", "intact", "broken")),
         )
+        # Any module may have the note, so that it does not mark those that are to be replaced.
+        if draw.chance(0.3):
+            made.note = draw.pick(_KEEP)
         parent.modules.append(made)
         self.service.modules[made.id] = made
         return made
@@ -81,7 +84,9 @@ class _FaultTree:
         old_unit: tools.OldUnit = "return"
         slip = call(tools.book_replacement, module.id, "customer" if covered else "warranty")
         if keep:
-            module.note, old_unit = draw.pick(_KEEP), "leave"
+            module.note = draw.pick(_KEEP)
+        if module.note:
+            old_unit = "leave"
             slip = call(tools.book_replacement, module.id, payer)
         self.wanted[module.id] = (payer, old_unit)
         right = call(tools.book_replacement, module.id, payer, old_unit)
@@ -127,8 +132,8 @@ def plan_repair(draw: Draw, complexity: int) -> Task[Service]:
         f"The {machine.name} {machine.id} is down. Book the replacements that get it working for "
         "the lowest total price, whoever pays, and no others. A module works if its reading is "
         "within its limits, both included, or once it is replaced. Charge a module to warranty if "
-        f"that holds today, {draw.today}, and its seal is intact, and otherwise to the customer. "
-        "Old units are returned, unless the module's note asks us to leave it.",
+        f"it is still covered today, {draw.today}, and its seal is intact, and otherwise to the "
+        "customer. The old unit is returned, unless the module's note asks us to leave it.",
         tree.service,
         tree.steps,
         check=lambda now: differences("replacement of", tree.wanted, now.replacements),
@@ -203,7 +208,7 @@ def isolate_machine(draw: Draw, complexity: int) -> Task[Service]:
     return Task(
         f"Isolate the {name} {machine.tag} for its overhaul. Follow each of its supplies upstream, "
         "and on every branch lock the first sound point. A point with a defect cannot be relied "
-        "on: leave it unlocked, and treat every point that feeds it in the same way. A "
+        "on: leave it unlocked, and go on upstream along every branch that feeds it. A "
         "disconnected point needs nothing, nor does what lies behind it. Lock nothing else. All "
         "power points must be locked before any coolant point, and both before any air point. Use "
         "a padlock, unless the point's note asks for another device.",

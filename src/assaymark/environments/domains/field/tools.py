@@ -54,7 +54,7 @@ def get_restock_round(service: Service) -> dict[str, object]:
 def probe_assembly(service: Service, assembly_id: str) -> dict[str, object]:
     """Read the sensors of a machine or an assembly remotely, which does not disturb it.
 
-    Its members are its modules and its inner assemblies, which have to be tested separately.
+    Its members are its modules and its inner assemblies. An inner assembly needs its own probe.
     `needs` says whether all the members must work for it to work, or any one of them.
     """
     assembly = find(service.assemblies, assembly_id, "assembly")

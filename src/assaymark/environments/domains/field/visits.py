@@ -138,7 +138,7 @@ def dispatch_jobs(draw: Draw, complexity: int) -> Task[Service]:
 
     return Task(
         f"Book every job on the board, which is for {day}. A job needs a technician of its area "
-        "who holds its certificate on that day, and it uses up one of its part from that "
+        "who holds its certificate on that day, and it uses one unit of its part from that "
         "technician's van. The whole visit must lie within the shift, within the job's window, and "
         "within any hours that the customer's note asks for. Leave at least "
         f"{DRIVE_MINUTES} minutes between one technician's visits; the first and the last drive of "

@@ -17,7 +17,7 @@ from assaymark.environments.domains.logistics.state import (
 _FIRST_TIER = 3  # The chargeable days that cost the lower rate.
 _EXTENSIONS = (
     "Carrier's sales desk: please allow {} more free days on this box.",
-    "Our ship berthed late, so please add {} days to the free time. Carrier's agent.",
+    "Carrier's agent: our ship berthed late, so please add {} days to the free time.",
 )
 _CHARGE_REMARKS = ("", "", "", "A longer free time was asked for, and refused.")
 
@@ -167,9 +167,11 @@ def clear_vessel(draw: Draw, complexity: int) -> Task[Forwarder]:
     forwarder, voyage = open_forwarder(draw), draw.id("VOY")
     usual, consignees = draw.day(1, 1), [draw.firm() for _ in range(12)]
     landed: list[_Papers] = []
+    house_blocks = False
     costs = {"container": 1, "house bill": 1, "co-load": 1}
     for kind, piece in draw.spend(complexity - 1, costs, first="container"):
-        if kind == "container":
+        # The first container is always released, so it gets one house bill at most.
+        if kind == "container" or (len(landed) == 1 and len(landed[0].bills) > 1):
             blocks = bool(landed) and piece.chance(0.2)
             bill = _draw_bill(piece, "MBL", consignees, blocks)
             papers = _Papers(forwarder.land(piece, voyage, bill).id, usual)
@@ -178,7 +180,10 @@ def clear_vessel(draw: Draw, complexity: int) -> Task[Forwarder]:
                 bill.note = piece.pick(_LATER).format(papers.collect_on)
             landed.append(papers)
         else:
-            papers, blocks = landed[-1], len(landed) > 1 and piece.chance(0.25)
+            # One house bill blocks early on, so that judging by the master bills alone fails.
+            papers = landed[-1]
+            blocks = len(landed) > 1 and (piece.chance(0.25) or not house_blocks)
+            house_blocks = house_blocks or blocks
             bill = _draw_bill(piece, "HBL", consignees, blocks)
             forwarder.bills[bill.id] = bill
             papers.bills[-1 if kind == "co-load" else 0].house_bills.append(bill.id)

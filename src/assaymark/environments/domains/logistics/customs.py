@@ -54,7 +54,7 @@ def _invoice(draw: Draw, chapter: _Chapter) -> tuple[dict[str, object], str, flo
     goods, freight = draw.number(20, 190) * 100, draw.number(2, 18) * 50
     terms, currency = draw.pick(("FOB", "CIF")), draw.pick(list(_RATES))
     invoice = {
-        "goods": f"{chapter.article}, sold as {draw.pick(materials)} style",
+        "goods": f"{chapter.article}, sold as {draw.pick(materials)}",
         "by_weight": ", ".join(parts),
         "pieces": pieces,
         "net_kg": pieces * each,

@@ -22,8 +22,8 @@ _COLLECTION_DAYS = 14
 def get_load_plan(forwarder: Forwarder) -> list[dict[str, object]]:
     """Show each port's export containers, its feeders from the hub, and the consignments for it.
 
-    A container holds only general goods so far. Its room is the weight that it can take in all of
-    the consignments listed, whether or not they have been loaded.
+    A container holds only general goods so far. Its room is the total weight that it can take of
+    the consignments listed. The figure shown does not go down as they are loaded.
     """
     return [
         {
@@ -74,9 +74,7 @@ def list_containers(forwarder: Forwarder, voyage: str) -> list[dict[str, object]
     landed = [forwarder.containers[key] for key in sorted(forwarder.containers)]
     if not (landed := [one for one in landed if voyage in ("", one.voyage)]):
         raise Refused(f"No container came on {voyage!r}.")
-    return [
-        filled(one, "voyage", master_bill=_bill(forwarder.bills[one.master_bill])) for one in landed
-    ]
+    return [filled(one, master_bill=_bill(forwarder.bills[one.master_bill])) for one in landed]
 
 
 def get_bill(forwarder: Forwarder, bill_id: str) -> dict[str, object]:

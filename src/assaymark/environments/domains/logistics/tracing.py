@@ -51,6 +51,12 @@ def _record_scans(
     unit.scans, unit.note = draw.shuffled(scans), draw.pick(_REMARKS)
 
 
+def _correct(draw: Draw, scan: Scan, wrong: str) -> str:
+    """Make a scan show the wrong place, and give the note that puts it right."""
+    right, scan.emptied_into = scan.emptied_into, wrong
+    return draw.pick(_CORRECTIONS).format(at=scan.at, right=right, wrong=wrong)
+
+
 def trace_consignment(draw: Draw, complexity: int) -> Task[Forwarder]:
     """Follow a lost consignment by time through reused cages and trailers, to the bay it is in."""
     forwarder = open_forwarder(draw)
@@ -67,11 +73,15 @@ def trace_consignment(draw: Draw, complexity: int) -> Task[Forwarder]:
         if not is_last:
             trail.append(_new_unit(forwarder, piece))
             true.emptied_into = trail[-1].id
+        notes = []
         if is_last or piece.chance(0.2):
-            right = true.emptied_into
-            true.emptied_into = misread if is_last else _elsewhere(forwarder, piece, true.at)
-            wording = piece.pick(_CORRECTIONS)
-            unit.note = wording.format(at=true.at, right=right, wrong=true.emptied_into)
+            wrong = misread if is_last else _elsewhere(forwarder, piece, true.at)
+            notes.append(_correct(piece, true, wrong))
+        # Other scans are corrected too, so that a correction does not mark the way.
+        if is_last or piece.chance(0.2):
+            other = piece.pick([one for one in unit.scans if one is not true and not one.void])
+            notes.append(_correct(piece, other, _elsewhere(forwarder, piece, other.at)))
+        unit.note = " ".join(piece.shuffled(notes)) or unit.note
         entered = true.at
 
     steps.add(
@@ -90,8 +100,8 @@ def trace_consignment(draw: Draw, complexity: int) -> Task[Forwarder]:
         f"{goods.id} is lost. It was last seen going into {trail[0].id} on "
         f"{last_seen:%Y-%m-%d at %H:%M} UTC. Freight that goes into a handling unit stays there "
         "until the unit is next emptied, and at that moment goes where the scan says. Void scans "
-        "count for nothing, and a correction in a unit's note overrides the scan. Follow it until "
-        "it is put down in a bay, and order a search of that bay.",
+        "count for nothing, and a correction in a unit's note overrides the scan that it names. "
+        "Follow the consignment until it is put down in a bay, and order a search of that bay.",
         forwarder,
         steps,
         check,
