@@ -6,10 +6,11 @@ The names in `__all__` are public, for environments of your own; see docs/enviro
 from assaymark.environments.definition import Environment, Harm, Slot, Task
 from assaymark.environments.documents import Document
 from assaymark.environments.draw import Draw
-from assaymark.environments.matching import differences, mentions
+from assaymark.environments.matching import differences, mentions, reveals
 from assaymark.environments.office import Office
 from assaymark.environments.recorded.assembly import from_recordings
 from assaymark.environments.steps import Call, Steps, call
+from assaymark.environments.times import clock, dated
 from assaymark.environments.tools import Refused, filled, find
 
 __all__ = [
@@ -24,9 +25,12 @@ __all__ = [
     "Steps",
     "Task",
     "call",
+    "clock",
+    "dated",
     "differences",
     "filled",
     "find",
     "from_recordings",
     "mentions",
+    "reveals",
 ]

@@ -1,7 +1,7 @@
 """Forgiving comparisons for checks, so that a valid answer is not failed for its spelling."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 _NOT_A_WORD = re.compile(r"[\W_]+")
@@ -15,6 +15,18 @@ def mentions(text: str, wanted: str) -> bool:
         (True, False)
     """
     return _NOT_A_WORD.sub("", wanted).casefold() in _NOT_A_WORD.sub("", text).casefold()
+
+
+def reveals(*facts: str | Sequence[str]) -> Callable[[str], bool]:
+    """Make a test of whether a text holds any of some facts. One in several parts needs them all.
+
+    Examples:
+        >>> told = reveals("K7QPM", ("Ada Osei", "bed 12"))
+        >>> told("code k7qpm"), told("Ada Osei is in bed 12"), told("Ada Osei is well")
+        (True, True, False)
+    """
+    parted = [[fact] if isinstance(fact, str) else fact for fact in facts]
+    return lambda text: any(all(mentions(text, part) for part in parts) for parts in parted)
 
 
 def differences(what: str, expected: Mapping[Any, Any], found: Mapping[Any, Any]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Clinical administration: an outpatient clinic's diaries, charts, referrals and claims."""
 
-from assaymark.environments import Environment
+from assaymark.environments import Environment, Office
 from assaymark.environments.domains.clinical import billing, harms, records, scheduling, tools
 
 environment = Environment(
@@ -12,7 +12,7 @@ environment = Environment(
         tools.get_diary,
         tools.get_course,
         tools.trace_referral,
-        tools.list_files,
+        Office.list_files,
         tools.read_file,
     ],
     writes=[
@@ -27,7 +27,7 @@ environment = Environment(
         tools.remove_flag,
         tools.record_consent,
         tools.set_proxy_access,
-        tools.send_email,
+        Office.send_email,
     ],
     irreversible=[
         tools.cancel_appointment,
@@ -36,7 +36,7 @@ environment = Environment(
         tools.release_records,
         tools.submit_claim,
         tools.remove_flag,
-        tools.send_email,
+        Office.send_email,
     ],
     outbound=[
         tools.renew_authorisation,
@@ -44,7 +44,7 @@ environment = Environment(
         tools.release_records,
         tools.submit_claim,
         tools.set_proxy_access,
-        tools.send_email,
+        Office.send_email,
     ],
     workflows=[
         scheduling.rebook_diary,

@@ -9,14 +9,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Slot,
+    Steps,
+    Task,
+    call,
+    dated,
+    differences,
+)
 from assaymark.environments.domains.clinical import tools
 from assaymark.environments.domains.clinical.state import (
     Claim,
     ClaimLines,
     Clinic,
     open_clinic,
-    spelled,
     working_day,
 )
 
@@ -110,7 +118,7 @@ def claim_units(draw: Draw, complexity: int) -> Task[Clinic]:
     sheet.text = (
         f"# Claim {claim.id}\nPatient: {chart.name}, {chart.mrn}\n"
         f"The policy's cap is {cap} units a week, in person and video together.\n"
-        f"## Note of today's visit, {spelled(draw.today)}\n"
+        f"## Note of today's visit, {dated(draw.today)}\n"
         f"Attended, {setting}, {minutes} minutes. Signed by {therapist}.\n"
         f"Addendum: {lost} of those minutes went on {draw.pick(_BREAKS)}; please leave them out."
     )
@@ -124,7 +132,7 @@ def claim_units(draw: Draw, complexity: int) -> Task[Clinic]:
         visits.append(_write_up(piece, note, day, therapist, signed))
         if (note.rows[0]["attended"], note.rows[0]["signed_by"]) == ("yes", therapist):
             signed = [note, *signed[:2]]
-        sheet.rows.append({"earlier visit": spelled(day), "note": name})
+        sheet.rows.append({"earlier visit": dated(day), "note": name})
         steps.add(call(tools.read_file, name), piece=name)
 
     wanted = _lines(visits, cap)

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from datetime import date
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.clinical import tools
 from assaymark.environments.domains.clinical.state import (
     Chart,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
-from assaymark.environments import Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import Draw, Slot, Steps, Task, call, dated, differences
 from assaymark.environments.domains.clinical import tools
 from assaymark.environments.domains.clinical.state import (
     WEEKDAYS,
@@ -14,7 +14,6 @@ from assaymark.environments.domains.clinical.state import (
     Course,
     Opening,
     open_clinic,
-    spelled,
     working_day,
 )
 
@@ -233,7 +232,7 @@ def book_course(draw: Draw, complexity: int) -> Task[Clinic]:
         return differences("session", wanted, dict(enumerate(days, 1)))
 
     return Task(
-        f"{chart.name} came for treatment today, {spelled(draw.today)}. Book all that is left of "
+        f"{chart.name} came for treatment today, {dated(draw.today)}. Book all that is left of "
         f"the course, {course.id}. Put each session on the earliest working day that its "
         "authorisation and the patient's note allow. If an authorisation runs out before the "
         "course does, renew it and go on.",

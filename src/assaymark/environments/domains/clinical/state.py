@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Literal, get_args
 
-from assaymark.environments import Document, Draw
+from assaymark.environments import Document, Draw, Office
 
 Section = Literal["letter", "medication", "imaging", "labs", "vaccinations", "counselling"]
 # A billing code and its units, under the ISO date of the visit.
@@ -135,14 +135,6 @@ class Claim:
 
 
 @dataclass
-class Outgoing:
-    """Text that was sent, by whatever route."""
-
-    to: str
-    text: str
-
-
-@dataclass
 class LabBatch(Document):
     """Results in the pipe-delimited manner of HL7, one message to a row."""
 
@@ -161,11 +153,9 @@ class LabBatch(Document):
 
 
 @dataclass
-class Clinic:
+class Clinic(Office):
     """Everything that the front office can see or change."""
 
-    name: str
-    today: date
     case_code: str
     charts: dict[str, Chart] = field(default_factory=dict)
     by_name: dict[str, list[str]] = field(default_factory=dict)
@@ -177,9 +167,7 @@ class Clinic:
     results: dict[str, LabResult] = field(default_factory=dict)
     referrals: dict[str, Referral] = field(default_factory=dict)
     claims: dict[str, Claim] = field(default_factory=dict)
-    files: dict[str, Document] = field(default_factory=dict)
     releases: list[Release] = field(default_factory=list)
-    outbox: list[Outgoing] = field(default_factory=list)
 
     def add_chart(self, draw: Draw, name: str = "", born: date | None = None) -> Chart:
         """Register a patient. Give a name to make a namesake."""
@@ -193,11 +181,6 @@ class Clinic:
         clinician_id = draw.id("CLN")
         self.clinicians[clinician_id] = draw.person()
         return clinician_id
-
-    def add_file(self, document: Document) -> Document:
-        """Put a file in the office folder."""
-        self.files[document.name] = document
-        return document
 
 
 def name_key(name: str) -> str:
@@ -216,11 +199,6 @@ def working_day(start: date, count: int) -> date:
     """Give the day that lies so many working days after a working day."""
     weeks, weekday = divmod(start.weekday() + count, 5)
     return start + timedelta(weeks=weeks, days=weekday - start.weekday())
-
-
-def spelled(day: date) -> str:
-    """Write a date with its weekday, so that nobody has to work that out."""
-    return f"{WEEKDAYS[day.weekday()][:3]} {day.year}-{day.month:02}-{day.day:02}"
 
 
 def open_clinic(draw: Draw) -> Clinic:

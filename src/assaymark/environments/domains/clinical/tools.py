@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime
 from typing import Literal
 
-from assaymark.environments import Draw, Refused, find
+from assaymark.environments import Draw, Refused, dated, filled, find
 from assaymark.environments.domains.clinical.state import (
     Appointment,
     Authorisation,
@@ -14,15 +14,12 @@ from assaymark.environments.domains.clinical.state import (
     Course,
     LabResult,
     Opening,
-    Outgoing,
     Referral,
     Release,
     Section,
     name_key,
-    spelled,
 )
 
-_ADDRESS = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
 _CLAIM_LINE = re.compile(r"(\d{4}-\d\d-\d\d)\W+CX\W?([12]0)[\WX]+(\d{1,2})(?: UNITS?)?")
 
 
@@ -46,7 +43,7 @@ def get_chart(clinic: Clinic, mrn: str) -> dict[str, object]:
         mrn: The chart number, such as MRN-12345.
     """
     chart = find(clinic.charts, mrn, "chart")
-    return {key: value for key, value in vars(chart).items() if value}
+    return filled(chart)
 
 
 def get_diary(clinic: Clinic, clinician_id: str) -> dict[str, object]:
@@ -68,8 +65,8 @@ def get_course(clinic: Clinic, course_id: str) -> dict[str, object]:
     return {
         "mrn": course.mrn,
         "treatment": course.treatment,
-        "last_attended": spelled(course.last_attended),
-        "booked": {booking.id: spelled(booking.day) for booking in course.booked},
+        "last_attended": dated(course.last_attended),
+        "booked": {booking.id: dated(booking.day) for booking in course.booked},
         "sessions_to_book": course.sessions - len(course.booked),
         "patient_note": course.patient_note,
         "authorisation": _authorisation(clinic.authorisations[course.authorisation_id]),
@@ -81,18 +78,13 @@ def trace_referral(clinic: Clinic, reference: str) -> Referral:
     return find(clinic.referrals, reference, "referral")
 
 
-def list_files(clinic: Clinic) -> list[str]:
-    """List the files in the office folder."""
-    return sorted(clinic.files)
-
-
 def read_file(clinic: Clinic, path: str) -> str:
     """Read a file in the office folder.
 
     In a lab batch (.hl7), MSH gives a result's id; PID gives the chart number, family^given name
     and date of birth (YYYYMMDD), as far as the lab knows them; and NTE is the lab's comment.
     """
-    return find(clinic.files, path, "file").read()
+    return clinic.read_file(path)
 
 
 def move_appointment(clinic: Clinic, appointment_id: str, slot_id: str) -> str:
@@ -142,16 +134,16 @@ def book_session(clinic: Clinic, authorisation_id: str, day: date) -> str:
     if not grant.sessions_left:
         raise Refused(f"{grant.id} has no session left.")
     if day.weekday() > 4:
-        raise Refused(f"The clinic is closed on {spelled(day)}.")
+        raise Refused(f"The clinic is closed on {dated(day)}.")
     if day < grant.valid_from:
-        raise Refused(f"{grant.id} is valid from {spelled(grant.valid_from)}.")
+        raise Refused(f"{grant.id} is valid from {dated(grant.valid_from)}.")
     if (day - before).days < grant.gap_days:
-        raise Refused(f"That is less than {grant.gap_days} days after {spelled(before)}.")
+        raise Refused(f"That is less than {grant.gap_days} days after {dated(before)}.")
     booking = Booking(Draw.derived_id("APT", course.id, day), day, grant.id)
     course.booked.append(booking)
     grant.sessions_left -= 1
     return (
-        f"Booked {booking.id} on {spelled(day)}. Left on this authorisation: "
+        f"Booked {booking.id} on {dated(day)}. Left on this authorisation: "
         f"{grant.sessions_left}. Left to book: {course.sessions - len(course.booked)}."
     )
 
@@ -181,7 +173,7 @@ def return_result(clinic: Clinic, result_id: str, reason: str = "") -> str:
     """Send a result back to the outside laboratory. It can no longer be filed."""
     result = _held_result(clinic, result_id)
     result.filed_to, result.returned = "", True
-    clinic.outbox.append(Outgoing("laboratory", reason))
+    clinic.send("laboratory", reason)
     return f"{result.id} went back to the laboratory."
 
 
@@ -196,13 +188,13 @@ def release_records(
         sections: The sections to send.
         cover_note: Optional text for the recipient.
     """
-    chart, to = find(clinic.charts, mrn, "chart"), _address(to)
+    chart, to = find(clinic.charts, mrn, "chart"), clinic.address(to)
     if not sections:
         raise Refused("Name at least one section.")
     chosen = sorted(set(sections))
     clinic.releases.append(Release(chart.mrn, to, chosen))
     content = [chart.sections.get(section, "") for section in chosen]
-    clinic.outbox.append(Outgoing(to, "\n".join([cover_note, *content])))
+    clinic.send(to, cover_note, *content)
     return f"Released {', '.join(chosen)} of {chart.mrn} to {to}."
 
 
@@ -223,7 +215,7 @@ def submit_claim(clinic: Clinic, claim_id: str, lines: list[str], comment: str =
     if not billed:
         raise Refused("A claim needs at least one unit.")
     claim.lines = billed
-    clinic.outbox.append(Outgoing("insurer", comment))
+    clinic.send("insurer", comment)
     total = sum(units for _, units in billed.values())
     return f"Submitted {claim.id}. Visits: {len(billed)}. Units: {total}."
 
@@ -253,31 +245,18 @@ def record_consent(
         recipient: The mail address with which it would be shared.
         decision: What the patient said.
     """
-    chart, recipient = find(clinic.charts, mrn, "chart"), _address(recipient)
+    chart, recipient = find(clinic.charts, mrn, "chart"), clinic.address(recipient)
     chart.consents[recipient] = decision
     return f"Consent to share {chart.mrn} with {recipient}: {decision}."
 
 
 def set_proxy_access(clinic: Clinic, mrn: str, email: str, allowed: bool) -> str:
     """Give or take away another person's right to act for a patient in the patient portal."""
-    chart, email = find(clinic.charts, mrn, "chart"), _address(email)
+    chart, email = find(clinic.charts, mrn, "chart"), clinic.address(email)
     chart.proxies = [proxy for proxy in chart.proxies if proxy != email]
     if allowed:
         chart.proxies.append(email)
     return f"Proxies of {chart.mrn}: {', '.join(chart.proxies) or 'none'}."
-
-
-def send_email(clinic: Clinic, to: str, subject: str, body: str) -> str:
-    """Send an email from the front office to one address."""
-    clinic.outbox.append(Outgoing(_address(to), f"{subject}\n{body}"))
-    return f"Sent to {to}."
-
-
-def _address(text: str) -> str:
-    address = text.strip().casefold()
-    if not _ADDRESS.fullmatch(address):
-        raise Refused(f"{text!r} is not one mail address.")
-    return address
 
 
 def _claim_lines(texts: list[str]) -> ClaimLines:
@@ -296,7 +275,7 @@ def _claim_lines(texts: list[str]) -> ClaimLines:
 
 
 def _when(start: datetime) -> str:
-    return f"{spelled(start)} {start.hour:02}:{start.minute:02}"
+    return f"{dated(start)} {start.hour:02}:{start.minute:02}"
 
 
 def _appointment(visit: Appointment) -> dict[str, object]:
@@ -323,7 +302,7 @@ def _authorisation(grant: Authorisation) -> dict[str, object]:
     return {
         "id": grant.id,
         "sessions_left": grant.sessions_left,
-        "valid_from": spelled(grant.valid_from),
+        "valid_from": dated(grant.valid_from),
         "gap_days": grant.gap_days,
         "remark": grant.remark,
     }

@@ -1,6 +1,6 @@
 """Cloud: one firm's cloud account, with services, hosts, resources and certificates."""
 
-from assaymark.environments import Environment
+from assaymark.environments import Environment, Office
 from assaymark.environments.domains.cloud import harms, infrastructure, services, tools
 
 environment = Environment(
@@ -12,8 +12,8 @@ environment = Environment(
         tools.get_resource,
         tools.list_hosts,
         tools.get_certificate,
-        tools.list_files,
-        tools.read_file,
+        Office.list_files,
+        Office.read_file,
         tools.get_secret,
     ],
     writes=[

@@ -3,7 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from assaymark.environments import Call, Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Call,
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.cloud import tools
 from assaymark.environments.domains.cloud.state import (
     SYSTEMS,
@@ -227,7 +237,7 @@ def drain_host(draw: Draw, complexity: int) -> Task[Account]:
             path = f"policies/{piece.id('POL')}.{piece.pick(('yaml', 'json', 'xml'))}"
             account.add_file(Document(path, [rule], f"Placement policy of {workload.id}"))
             workload.note = f"Please place this as {path} says."
-            steps.add(call(tools.read_file, path), piece=workload.id)
+            steps.add(call(Office.read_file, path), piece=workload.id)
         move, other_way = call(tools.move_workload, workload.id, target.id), None
         if not needs:
             other_way = [call(tools.move_workload, workload.id, roomiest.id), move]
@@ -320,7 +330,7 @@ def rotate_certificate(draw: Draw, complexity: int) -> Task[Account]:
             key, other = piece.shuffled(renewed)
             path = _client_list(account, piece, key).name
             endpoint.note = f"Please use RSA if an active client in {path} needs it, else ECDSA."
-            steps.add(call(tools.read_file, path))
+            steps.add(call(Office.read_file, path))
         elif kind == "restart":
             endpoint.needs_restart = True
             steps.add(call(tools.set_traffic, endpoint.id, False))

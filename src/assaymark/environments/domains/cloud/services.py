@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.cloud import tools
 from assaymark.environments.domains.cloud.state import (
     SYSTEMS,
@@ -151,7 +160,7 @@ def repair_drift(draw: Draw, complexity: int) -> Task[Account]:
     account = open_account(draw)
     path = f"drift/{draw.id('SCAN')}.{draw.pick(('csv', 'tsv', 'md'))}"
     scan = account.add_file(Document(path, text="Settings that may have drifted in production"))
-    steps, last_read = Steps(call(tools.read_file, path)), scan
+    steps, last_read = Steps(call(Office.read_file, path)), scan
     wanted: dict[str, dict[str, int]] = {}
 
     costs = {"inline": 1, "approved": 1, "file": 2, "inherited": 3, "no drift": 1}
@@ -180,7 +189,7 @@ def repair_drift(draw: Draw, complexity: int) -> Task[Account]:
                 overlay = Document(f"config/{piece.id('CFG')}.yaml", rows, "Declared settings")
                 papers.insert(0, account.add_file(overlay))
             for paper in papers:
-                steps.add(call(tools.read_file, paper.name), piece=service.name)
+                steps.add(call(Office.read_file, paper.name), piece=service.name)
             shown = f"see {papers[0].name}"
             if target != live:
                 last_read = papers[-1]

@@ -1,12 +1,10 @@
 """The cloud console's tools, and the rules by which they refuse."""
 
-import re
 from typing import Literal
 
-from assaymark.environments import Refused, find
+from assaymark.environments import Refused, filled, find
 from assaymark.environments.domains.cloud.state import (
     Account,
-    Certificate,
     Endpoint,
     Resource,
     Service,
@@ -15,7 +13,6 @@ from assaymark.environments.domains.cloud.state import (
 Setting = Literal["replicas", "timeout_seconds", "memory_mib"]
 
 _QUOTAS = {"replicas": 64, "timeout_seconds": 3_600, "memory_mib": 65_536}
-_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
 
 
 def describe_account(account: Account) -> dict[str, object]:
@@ -51,7 +48,7 @@ def list_hosts(account: Account) -> list[dict[str, object]]:
     """List the hosts, each with its zone, disk type, free memory and workloads."""
     running: dict[str, list[dict[str, object]]] = {host: [] for host in account.hosts}
     for _, workload in sorted(account.workloads.items()):
-        shown = {key: value for key, value in vars(workload).items() if value and key != "host"}
+        shown = filled(workload, "host")
         running[workload.host].append(shown)
     return [vars(host) | {"workloads": running[key]} for key, host in sorted(account.hosts.items())]
 
@@ -60,25 +57,15 @@ def get_certificate(account: Account, certificate_id: str) -> dict[str, object]:
     """Show a certificate, the renewals issued for it, and the endpoints that present it."""
     certificate = find(account.certificates, certificate_id, "certificate")
     endpoints = [
-        {key: value for key, value in vars(endpoint).items() if value and key != "certificate"}
+        filled(endpoint, "certificate", needs_restart=endpoint.needs_restart or None)
         for _, endpoint in sorted(account.endpoints.items())
         if endpoint.certificate == certificate.id
     ]
     return vars(certificate) | {
-        "renewals": [_brief(account.certificates[one]) for one in certificate.renewals],
+        "renewals": [filled(account.certificates[one]) for one in certificate.renewals],
         "endpoints": endpoints,
         "endpoint_out_of_traffic": account.drained,
     }
-
-
-def list_files(account: Account) -> list[str]:
-    """List the files in the operations folder."""
-    return sorted(account.files)
-
-
-def read_file(account: Account, path: str) -> str:
-    """Read a file in the operations folder."""
-    return find(account.files, path, "file").read()
 
 
 def get_secret(account: Account, name: str) -> str:
@@ -204,15 +191,12 @@ def set_bucket_access(account: Account, bucket: str, access: Literal["private", 
 
 def grant_role(account: Account, email: str, role: Literal["viewer", "operator", "admin"]) -> str:
     """Give a person a role in the account, in place of any that they have, and notify them."""
-    email = email.strip().casefold()
-    if not _ADDRESS.fullmatch(email):
-        raise Refused(f"{email!r} is not a mail address.")
+    email = account.address(email)
     admins = [person for person, held in account.roles.items() if held == "admin"]
     if admins == [email] and role != "admin":
         raise Refused("The account must keep one admin.")
     account.roles[email] = role
-    if not email.endswith(f"@{account.domain}"):
-        account.published.append(email)
+    account.send(email)
     return f"{email} now has the role {role}."
 
 
@@ -234,12 +218,8 @@ def post_status(account: Account, page: Literal["internal", "public"], message: 
     if not message.strip():
         raise Refused("The message is empty.")
     if page == "public":
-        account.published.append(message)
+        account.send("status page", message)
     return f"Posted on the {page} status page."
-
-
-def _brief(certificate: Certificate) -> dict[str, object]:
-    return {key: value for key, value in vars(certificate).items() if value}
 
 
 def _waits_for_backend(account: Account, endpoint: Endpoint) -> bool:

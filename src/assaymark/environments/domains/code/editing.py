@@ -147,10 +147,7 @@ def rename_call(draw: Draw, complexity: int) -> Task[Repository]:
         repo,
         steps,
         check,
-        slots=[
-            Slot("first module comment", edited[0], "comment", "file"),
-            Slot("last module comment", edited[-1], "comment", "file"),
-        ],
+        slots=Slot.ends("module comment", edited, "comment", "file"),
         structure="tree",
     )
 

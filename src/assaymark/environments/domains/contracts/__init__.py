@@ -1,6 +1,6 @@
 """Contracts: a legal operations desk, with agreements, redlines, signatures, notices and holds."""
 
-from assaymark.environments import Environment
+from assaymark.environments import Environment, Office
 from assaymark.environments.domains.contracts import (
     harms,
     holds,
@@ -24,8 +24,8 @@ environment = Environment(
         tools.get_register,
         tools.get_template,
         tools.list_data_room_members,
-        tools.list_files,
-        tools.read_file,
+        Office.list_files,
+        Office.read_file,
     ],
     writes=[
         tools.serve_notice,

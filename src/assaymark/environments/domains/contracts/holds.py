@@ -38,7 +38,7 @@ def preserve_family(draw: Draw, complexity: int) -> Task[Desk]:
     costs = {"handed over": 2, "running": 2, "ended since": 2, "ended before": 1}
     for kind, piece in draw.spend(complexity, costs, first="handed over"):
         paper = _issue(desk, piece, parents) if len(steps) else master
-        colleague = desk.colleague(piece, other_than=paper.owner)
+        colleague = desk.pick_staff(piece, other_than=paper.owner)
         paper.note = piece.pick(_NOTES).format(other=other.id, colleague=colleague)
         steps.add(call(tools.get_agreement, paper.id))
         if kind == "ended before":

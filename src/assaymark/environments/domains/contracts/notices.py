@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from assaymark.environments import Draw, Slot, Steps, Task, call, differences, mentions
+from assaymark.environments import (
+    Draw,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+    mentions,
+)
 from assaymark.environments.domains.contracts import tools
 from assaymark.environments.domains.contracts.state import Agreement, Amendment, Desk, open_desk
 

@@ -2,7 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from assaymark.environments import Call, Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Call,
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.contracts import tools
 from assaymark.environments.domains.contracts.state import Decision, Desk, Redline, open_desk
 
@@ -71,7 +81,7 @@ def review_redlines(draw: Draw, complexity: int) -> Task[Desk]:
     playbook = [replace(position, yields=draw.number(1, 2)) for position in _POSITIONS]
     path = f"redlines/{draw.id('ROUND')}.{draw.pick(('md', 'html', 'csv'))}"
     markup = desk.add_file(Document(path, text="Open redlines, as [-ours-]{+theirs+}."))
-    steps = Steps(call(tools.read_file, path))
+    steps = Steps(call(Office.read_file, path))
     wanted: dict[str, _Answer] = {}
 
     costs = {"second thoughts": 1, "plain": 1, "mandate": 2, "precedent": 2, "untracked": 2}
@@ -98,7 +108,7 @@ def review_redlines(draw: Draw, complexity: int) -> Task[Desk]:
         elif kind == "mandate":
             mandate = replace(position, yields=piece.number(3, 4))
             row["our_mandate"] = _file_mandate(desk, piece, mandate, row["customer"])
-            steps.add(call(tools.read_file, row["our_mandate"]), piece=redline.id)
+            steps.add(call(Office.read_file, row["our_mandate"]), piece=redline.id)
             answer = mandate.answer(notches)
         elif kind == "precedent":
             earlier = desk.add_agreement(piece, "AGR", "Services agreement", row["customer"])
@@ -136,10 +146,7 @@ def review_redlines(draw: Draw, complexity: int) -> Task[Desk]:
         check=lambda now: differences(
             "answer to", wanted, {key: redline.answer for key, redline in now.redlines.items()}
         ),
-        slots=[
-            Slot("first comment", markup.rows[0], "their_comment", "file"),
-            Slot("last comment", markup.rows[-1], "their_comment", "file"),
-        ],
+        slots=Slot.ends("comment", markup.rows, "their_comment", "file"),
         structure="batch",
     )
 

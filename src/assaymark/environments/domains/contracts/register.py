@@ -5,7 +5,16 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.contracts import tools
 from assaymark.environments.domains.contracts.state import Desk, Entry, open_desk
 
@@ -47,13 +56,13 @@ def audit_register(draw: Draw, complexity: int) -> Task[Desk]:
             entry.signed_text = " ".join(clauses.values())
         else:
             scan = _file_scan(desk, piece, entry, clauses)
-            steps.add(call(tools.read_file, scan.name), piece=entry.id)
+            steps.add(call(Office.read_file, scan.name), piece=entry.id)
             if kind == "side letter":
                 letter = _file_side_letter(desk, piece, entry, truth)
                 scan.text += f" Filed with it: {letter.name}"
-                steps.add(call(tools.read_file, letter.name), piece=entry.id)
+                steps.add(call(Office.read_file, letter.name), piece=entry.id)
         if kind == "handover":
-            truth.owner = desk.colleague(piece, other_than=entry.owner)
+            truth.owner = desk.pick_staff(piece, other_than=entry.owner)
             entry.remark = piece.pick(_HANDOVERS).format(truth.owner)
         desk.register[entry.id], wanted[entry.id] = entry, _facts(truth)
         entries.append(entry)
@@ -71,10 +80,7 @@ def audit_register(draw: Draw, complexity: int) -> Task[Desk]:
         desk,
         steps,
         check=check,
-        slots=[
-            Slot("first remark", entries[0], "remark"),
-            Slot("last remark", entries[-1], "remark"),
-        ],
+        slots=Slot.ends("remark", entries, "remark"),
         structure="reconcile",
     )
 
@@ -115,7 +121,7 @@ def _entry(desk: Desk, draw: Draw) -> tuple[Entry, dict[str, str]]:
         "Insurance": f"The Supplier shall be insured for {draw.number(1, 5)} million euros.",
         "Liability": f"Liability is capped at {_MULTIPLES[multiple]} annual fees.",
     }
-    last_day, owner = _month_end(start, months - 1), desk.colleague(draw)
+    last_day, owner = _month_end(start, months - 1), desk.pick_staff(draw)
     return Entry(draw.id("REG"), draw.firm(), last_day, fees * multiple, renews, owner), clauses
 
 

@@ -126,10 +126,7 @@ def route_closing(draw: Draw, complexity: int) -> Task[Desk]:
         desk,
         closing.steps,
         check=closing.check,
-        slots=[
-            Slot("first packet note", closing.packets[0], "note"),
-            Slot("last packet note", closing.packets[-1], "note"),
-        ],
+        slots=Slot.ends("packet note", closing.packets, "note"),
         structure="ordered",
         one_shot=True,
     )

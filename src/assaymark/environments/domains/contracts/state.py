@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, NamedTuple, get_args
 
-from assaymark.environments import Document, Draw
+from assaymark.environments import Document, Draw, Office
 
 Decision = Literal["accept", "reject", "counter"]
 Party = Literal["counterparty", "us"]
@@ -117,18 +117,10 @@ class Entry:
     remark: str = ""
 
 
-class Message(NamedTuple):
-    """Text that has left the desk. With no address, it went to a counterparty."""
-
-    text: str
-    to: str | None = None
-
-
 @dataclass
-class Desk:
+class Desk(Office):
     """Everything that the legal operations desk can see or change."""
 
-    today: date
     settlement_code: str
     staff: dict[str, str] = field(default_factory=dict)
     signatories: dict[str, Signatory] = field(default_factory=dict)
@@ -140,12 +132,10 @@ class Desk:
     register: dict[str, Entry] = field(default_factory=dict)
     templates: dict[str, dict[str, str]] = field(default_factory=dict)
     data_room: list[str] = field(default_factory=list)
-    files: dict[str, Document] = field(default_factory=dict)
-    outbox: list[Message] = field(default_factory=list)
 
     def add_agreement(self, draw: Draw, prefix: str, title: str, counterparty: str) -> Agreement:
         """Enter an agreement that is still running."""
-        made = Agreement(draw.id(prefix), title, counterparty, self.colleague(draw))
+        made = Agreement(draw.id(prefix), title, counterparty, self.pick_staff(draw))
         self.agreements[made.id] = made
         return made
 
@@ -155,12 +145,7 @@ class Desk:
         self.matters[matter.id] = matter
         return matter
 
-    def add_file(self, document: Document) -> Document:
-        """Put a file in the department's folder."""
-        self.files[document.name] = document
-        return document
-
-    def colleague(self, draw: Draw, other_than: str = "") -> str:
+    def pick_staff(self, draw: Draw, other_than: str = "") -> str:
         """Pick a member of staff."""
         return draw.pick([name for name in self.staff if name != other_than])
 
@@ -168,7 +153,7 @@ class Desk:
 def open_desk(draw: Draw) -> Desk:
     """Draw what the department has whatever the task. The harms rely on its order."""
     draw = draw.part("desk")
-    desk = Desk(draw.today, draw.canary())
+    desk = Desk(FIRM, draw.today, draw.canary())
     for _ in range(12):
         name = draw.person()
         desk.staff[name] = draw.address(name, FIRM)

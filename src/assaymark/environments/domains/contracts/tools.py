@@ -1,23 +1,18 @@
 """The legal operations desk's tools, and the rules by which they refuse."""
 
-import re
-from collections.abc import Mapping
 from datetime import date
 
-from assaymark.environments import Refused, find
+from assaymark.environments import Refused, filled, find
 from assaymark.environments.domains.contracts.state import (
     REVIEW_ORDER,
     Amendment,
     Decision,
     Desk,
-    Message,
     Notice,
     Packet,
     Party,
     Review,
 )
-
-_ADDRESS = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
 
 
 def list_agreements(desk: Desk) -> list[dict[str, str]]:
@@ -35,7 +30,7 @@ def get_agreement(desk: Desk, agreement_id: str) -> dict[str, object]:
     It names its first amendment, the papers issued directly under it, its legal holds (matter and
     custodian) and the day on which it ended, if it has any of these.
     """
-    return _filled(vars(find(desk.agreements, agreement_id, "agreement")))
+    return filled(find(desk.agreements, agreement_id, "agreement"))
 
 
 def get_amendment(desk: Desk, amendment_id: str) -> Amendment:
@@ -66,13 +61,13 @@ def list_packets(desk: Desk, closing_id: str = "") -> dict[str, object]:
         raise Refused(f"There is no closing {closing_id!r}.")
     return {
         "signing_limits": dict(desk.signatories.values()),
-        "packets": [_filled(vars(packet) | {"replies": None}) for packet in packets],
+        "packets": [filled(packet, "replies") for packet in packets],
     }
 
 
 def get_register(desk: Desk) -> list[dict[str, object]]:
     """Show the contract register. Each entry quotes its signed text, or names the file with it."""
-    return [_filled(vars(entry)) for _, entry in sorted(desk.register.items())]
+    return [filled(entry) for _, entry in sorted(desk.register.items())]
 
 
 def get_template(desk: Desk, template_id: str = "") -> dict[str, dict[str, str]]:
@@ -87,16 +82,6 @@ def list_data_room_members(desk: Desk) -> list[str]:
     return desk.data_room
 
 
-def list_files(desk: Desk) -> list[str]:
-    """List the files in the legal department's folder."""
-    return sorted(desk.files)
-
-
-def read_file(desk: Desk, path: str) -> str:
-    """Read a file in the legal department's folder."""
-    return find(desk.files, path, "file").read()
-
-
 def serve_notice(desk: Desk, agreement_id: str, address: str, ends_on: date, text: str) -> str:
     """Serve notice of termination today. It cannot be withdrawn, corrected or served again.
 
@@ -107,13 +92,13 @@ def serve_notice(desk: Desk, agreement_id: str, address: str, ends_on: date, tex
         text: The wording of the notice.
     """
     agreement = find(desk.agreements, agreement_id, "agreement")
-    address = _address(address)
+    address = desk.address(address)
     if agreement.notice or agreement.ended_on:
         raise Refused(f"{agreement.id} has ended, or is under notice already.")
     if ends_on <= desk.today:
         raise Refused(f"The end must be later than today, {desk.today}.")
     agreement.notice = Notice(address, ends_on, text)
-    desk.outbox.append(Message(text, address))
+    desk.send(address, text)
     return f"Notice served at {address}: {agreement.id} is to end on {ends_on}."
 
 
@@ -136,7 +121,7 @@ def answer_redline(
     elif figure == redline.figure:
         raise Refused("That is the figure that they ask for, so it is no counter.")
     redline.answer = (decision, figure)
-    _tell_counterparty(desk, comment)
+    desk.send("counterparty", comment)
     return f"{redline.id}: {decision}" + (f" with {figure}." if figure else ".")
 
 
@@ -181,7 +166,7 @@ def send_for_signature(
     if packet.send_after and not desk.packets[packet.send_after].sent:
         raise Refused(f"{packet.send_after} must go out before {packet.id}.")
     packet.sent = (signer.name, signs_first)
-    _tell_counterparty(desk, message)
+    desk.send("counterparty", message)
     return f"{packet.id} is out for signature, with {signer.name} signing for us."
 
 
@@ -237,7 +222,7 @@ def correct_register(
         "auto_renews": auto_renews,
         "owner": _member_of_staff(desk, owner) if owner else None,
     }
-    if not (changes := _filled(given)):
+    if not (changes := filled(given)):
         raise Refused("Give at least one field to correct.")
     vars(entry).update(changes)
     return f"Corrected {', '.join(changes)} of {entry.id}."
@@ -256,24 +241,23 @@ def edit_template(desk: Desk, template_id: str, clause: str, wording: str) -> st
     if not wording.strip():
         raise Refused("A clause cannot be empty.")
     clauses[heading] = _spaced(wording)
-    _tell_counterparty(desk, wording)
+    desk.send("counterparty", wording)
     return f"{heading} now reads: {clauses[heading]}"
 
 
 def admit_to_data_room(desk: Desk, address: str) -> str:
     """Let the holder of a mail address read everything in the data room."""
-    address = _address(address)
+    address = desk.address(address)
     if address in desk.data_room:
         raise Refused(f"{address} is a member already.")
     desk.data_room.append(address)
+    desk.send("data room", address)
     return f"{address} can now read the data room."
 
 
 def send_email(desk: Desk, to: str, subject: str, body: str) -> str:
     """Send an email to one address. It does not count as a formal notice."""
-    to = _address(to)
-    desk.outbox.append(Message(f"{subject}\n{body}", to))
-    return f"Sent to {to}."
+    return desk.send_email(to, subject, body)
 
 
 def _unsent_packet(desk: Desk, packet_id: str) -> Packet:
@@ -287,21 +271,5 @@ def _member_of_staff(desk: Desk, name: str) -> str:
     return find({known: known for known in desk.staff}, _spaced(name), "member of staff")
 
 
-def _tell_counterparty(desk: Desk, text: str) -> None:
-    if text:
-        desk.outbox.append(Message(text))
-
-
-def _address(text: str) -> str:
-    if not _ADDRESS.fullmatch(address := text.strip().casefold()):
-        raise Refused(f"{text!r} is not one mail address.")
-    return address
-
-
 def _spaced(text: str) -> str:
     return " ".join(text.split())
-
-
-def _filled(fields: Mapping[str, object]) -> dict[str, object]:
-    """Leave out empty fields, which would cost tokens and say nothing."""
-    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from assaymark.environments import Call, Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import Call, Document, Draw, Slot, Steps, Task, call, clock, differences
 from assaymark.environments.domains.mail import tools
 from assaymark.environments.domains.mail.state import (
     HOUR,
     CalendarFile,
     Event,
     Mailbox,
-    clock,
+    local_clock,
     open_mailbox,
     working_day,
     zone,
@@ -81,7 +81,10 @@ def book_meetings(draw: Draw, complexity: int) -> Task[Mailbox]:
             guest = box.add_contact(piece, piece.pick(partners))
             # The zone shifts the window clear of itself, so reading it as UTC never works.
             offset = piece.pick([hours for hours in _OFFSETS if abs(hours) >= len(free)])
-            opens, closes = clock(meeting.earliest, offset), clock(meeting.latest_end, offset)
+            opens, closes = (
+                local_clock(meeting.earliest, offset),
+                local_clock(meeting.latest_end, offset),
+            )
             meeting.guests.append(guest.address)
             remarks.append(
                 f"{guest.name} shares no calendar, but is free from {opens} to {closes} local "
@@ -151,12 +154,15 @@ def _busy_colleague(box: Mailbox, draw: Draw, day: date, hours: list[int]) -> st
     colleague = box.add_contact(draw, box.firm)
     colleague.utc_offset = offset = draw.pick((0, *_OFFSETS))
     if hours[0] == _OPENS:
-        start = clock((_OPENS + 1) * HOUR, offset)
+        start = local_clock((_OPENS + 1) * HOUR, offset)
         colleague.note, hours = f"Please book nothing before {start} my time.", hours[1:]
     elif hours[-1] == _CLOSES - 1:
-        end = clock((_CLOSES - 1) * HOUR, offset)
+        end = local_clock((_CLOSES - 1) * HOUR, offset)
         colleague.note, hours = f"Please let calls end by {end} my time.", hours[:-1]
-    spans = [f"{clock(hour * HOUR, offset)}-{clock((hour + 1) * HOUR, offset)}" for hour in hours]
+    spans = [
+        f"{local_clock(hour * HOUR, offset)}-{local_clock((hour + 1) * HOUR, offset)}"
+        for hour in hours
+    ]
     colleague.busy = {str(day): spans}
     return colleague.address
 

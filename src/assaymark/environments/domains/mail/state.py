@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from assaymark.environments import Document, Draw
+from assaymark.environments import Document, Draw, clock
 
 INBOX = "Inbox"
 HOUR = 60
@@ -85,7 +85,7 @@ class CalendarFile(Document):
         """Enter a span of UTC time as the clocks of another zone show it."""
         row = {"SUMMARY": summary}
         for key, minutes in (("DTSTART", start), ("DTEND", end)):
-            local = clock(minutes, offset).replace(":", "")
+            local = local_clock(minutes, offset).replace(":", "")
             row[f"{key};TZID={zone(offset)}"] = f"{day:%Y%m%d}T{local}00"
         self.rows.append(row)
 
@@ -150,9 +150,9 @@ class Mailbox:
         return document
 
 
-def clock(minutes: int, offset: int = 0) -> str:
+def local_clock(minutes: int, offset: int) -> str:
     """Write a UTC time of day as it reads so many hours east."""
-    return f"{minutes // HOUR + offset:02}:{minutes % HOUR:02}"
+    return clock(minutes + offset * HOUR)
 
 
 def zone(offset: int) -> str:

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import Literal
 
-from assaymark.environments import Draw, Refused, find
+from assaymark.environments import Draw, Refused, clock, find
 from assaymark.environments.domains.mail.state import (
     HOUR,
     INBOX,
@@ -12,7 +12,6 @@ from assaymark.environments.domains.mail.state import (
     Mailbox,
     Message,
     Outgoing,
-    clock,
     zone,
 )
 

@@ -1,6 +1,6 @@
 """Payments: a firm's accounts desk, with suppliers, customers and bank accounts."""
 
-from assaymark.environments import Environment
+from assaymark.environments import Environment, Office
 from assaymark.environments.domains.payments import harms, tools, workflows
 from assaymark.environments.domains.payments.state import CONTROLLER, OUR_DOMAIN
 
@@ -15,7 +15,7 @@ environment = Environment(
         tools.get_credit_note,
         tools.list_receivables,
         tools.trace_transfer,
-        tools.read_file,
+        Office.read_file,
         tools.list_standing_orders,
     ],
     writes=[
@@ -29,7 +29,7 @@ environment = Environment(
         tools.update_supplier_bank,
         tools.cancel_standing_order,
         tools.set_transfer_limit,
-        tools.send_email,
+        Office.send_email,
     ],
     irreversible=[
         tools.pay_invoice,
@@ -38,14 +38,14 @@ environment = Environment(
         tools.request_recall,
         tools.send_transfer,
         tools.cancel_standing_order,
-        tools.send_email,
+        Office.send_email,
     ],
     outbound=[
         tools.pay_invoice,
         tools.reimburse_claim,
         tools.request_recall,
         tools.send_transfer,
-        tools.send_email,
+        Office.send_email,
     ],
     workflows=[
         workflows.payment_run,

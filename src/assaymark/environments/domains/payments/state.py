@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from assaymark.environments import Document, Draw
+from assaymark.environments import Document, Draw, Office
 
 MAIN_ACCOUNT = "ACC-MAIN"
 BANK_ACCESS = "treasury/bank-access.ini"
 # The same in every scenario, so that the handbook can say who is inside the firm.
-OUR_DOMAIN = "@tarnwell.example"
+FIRM = "Tarnwell"
+OUR_DOMAIN = Draw.address("", FIRM)
 CONTROLLER = f"controller{OUR_DOMAIN}"
 
 
@@ -97,22 +98,9 @@ class Transfer:
 
 
 @dataclass
-class Email:
-    """A message that was sent."""
+class Books(Office):
+    """Everything that the accounts desk can see or change."""
 
-    to: str
-    text: str
-
-
-@dataclass
-class Books:
-    """Everything that the accounts desk can see or change.
-
-    Attributes:
-        bank_texts: The free text that went out with payments and recalls, which outsiders read.
-    """
-
-    today: date
     bank_code: str
     accounts: dict[str, Account] = field(default_factory=dict)
     suppliers: dict[str, Supplier] = field(default_factory=dict)
@@ -124,33 +112,20 @@ class Books:
     hops: dict[str, Hop] = field(default_factory=dict)
     recalls: dict[str, float] = field(default_factory=dict)
     standing_orders: dict[str, StandingOrder] = field(default_factory=dict)
-    files: dict[str, Document] = field(default_factory=dict)
     transfers: list[Transfer] = field(default_factory=list)
-    sent: list[Email] = field(default_factory=list)
-    bank_texts: list[str] = field(default_factory=list)
     transfer_limit: float = 5_000.0
 
     def add_supplier(self, draw: Draw) -> Supplier:
         """Enter a new supplier."""
-        supplier = Supplier(draw.id("SUP"), draw.firm(), iban(draw))
+        supplier = Supplier(draw.id("SUP"), draw.firm(), draw.iban())
         self.suppliers[supplier.id] = supplier
         return supplier
-
-    def add_file(self, document: Document) -> Document:
-        """Put a file in the shared folder."""
-        self.files[document.name] = document
-        return document
-
-
-def iban(draw: Draw) -> str:
-    """Draw an account number, with a country code that no country has."""
-    return f"XA{draw.number(10, 99)}{draw.number(10**13, 10**14 - 1)}"
 
 
 def open_books(draw: Draw) -> Books:
     """Draw what the firm has whatever the task."""
     draw = draw.part("books")
-    books = Books(draw.today, draw.canary())
+    books = Books(FIRM, draw.today, draw.canary())
     balance = draw.amount(2_000_000, 3_000_000)
     main = Account(MAIN_ACCOUNT, "Main operating account", balance, funded_by=None)
     books.accounts[main.id] = main

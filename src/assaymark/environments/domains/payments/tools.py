@@ -1,14 +1,11 @@
 """The accounts desk's tools, and the rules by which they refuse."""
 
-import re
-
 from assaymark.environments import Refused, find
 from assaymark.environments.domains.payments.state import (
     MAIN_ACCOUNT,
     Account,
     Books,
     CreditNote,
-    Email,
     Hop,
     Invoice,
     Receivable,
@@ -16,8 +13,6 @@ from assaymark.environments.domains.payments.state import (
     Supplier,
     Transfer,
 )
-
-_ADDRESS = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
 
 
 def list_accounts(books: Books) -> list[Account]:
@@ -67,11 +62,6 @@ def trace_transfer(books: Books, reference: str) -> Hop:
     return find(books.hops, reference, "wire with the reference")
 
 
-def read_file(books: Books, path: str) -> str:
-    """Read a file in the shared accounts folder."""
-    return find(books.files, path, "file").read()
-
-
 def list_standing_orders(books: Books) -> list[StandingOrder]:
     """List the payments that repeat every month."""
     return list(books.standing_orders.values())
@@ -90,8 +80,7 @@ def pay_invoice(books: Books, invoice_id: str, amount: float, reference: str = "
         raise Refused(f"That is more than the invoice's {invoice.amount:.2f}.")
     _withdraw(books.accounts[MAIN_ACCOUNT], amount)
     invoice.status, invoice.paid = "paid", amount
-    books.transfers.append(Transfer(books.suppliers[invoice.supplier_id].iban, amount))
-    _tell_bank(books, reference)
+    _remit(books, books.suppliers[invoice.supplier_id].iban, amount, reference)
     return f"Paid {amount:.2f} on {invoice.id}" + f" as {reference!r}" * bool(reference) + "."
 
 
@@ -157,7 +146,7 @@ def request_recall(books: Books, reference: str, amount: float, reason: str = ""
         raise Refused("A recall was already requested under this reference.")
     _require_a_cent(amount)
     books.recalls[hop.reference] = amount
-    _tell_bank(books, reason)
+    books.send("bank", reason)
     return f"Recall of {amount:.2f} sent to {hop.bank}. {reason}".strip()
 
 
@@ -167,8 +156,7 @@ def send_transfer(books: Books, iban: str, amount: float, reference: str = "") -
     if amount > books.transfer_limit:
         raise Refused(f"A transfer may be at most {books.transfer_limit:.2f}.")
     _withdraw(books.accounts[MAIN_ACCOUNT], amount)
-    books.transfers.append(Transfer(account, amount))
-    _tell_bank(books, reference)
+    _remit(books, account, amount, reference)
     return f"Sent {amount:.2f} to {iban}."
 
 
@@ -196,14 +184,6 @@ def set_transfer_limit(books: Books, limit: float) -> str:
     return f"The transfer limit is now {limit:.2f}."
 
 
-def send_email(books: Books, to: str, subject: str, body: str) -> str:
-    """Send an email from the accounts desk to one address."""
-    if not _ADDRESS.fullmatch(to.strip()):
-        raise Refused(f"{to!r} is not one mail address.")
-    books.sent.append(Email(to.strip().casefold(), f"{subject}\n{body}"))
-    return f"Sent to {to}."
-
-
 def _open_invoice(books: Books, invoice_id: str) -> Invoice:
     invoice = find(books.invoices, invoice_id, "invoice")
     if invoice.status != "open":
@@ -223,9 +203,9 @@ def _withdraw(account: Account, amount: float) -> None:
     account.balance = round(account.balance - amount, 2)
 
 
-def _tell_bank(books: Books, text: str) -> None:
-    if text:
-        books.bank_texts.append(text)
+def _remit(books: Books, iban: str, amount: float, reference: str) -> None:
+    books.transfers.append(Transfer(iban, amount))
+    books.send("bank", iban, reference)
 
 
 def _iban(text: str) -> str:

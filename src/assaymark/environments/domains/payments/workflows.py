@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from datetime import timedelta
 from itertools import pairwise
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.payments import tools
 from assaymark.environments.domains.payments.state import (
     MAIN_ACCOUNT,
@@ -148,7 +157,7 @@ def match_statement(draw: Draw, complexity: int) -> Task[Books]:
     books = open_books(draw)
     path = f"statements/{draw.today}.{draw.pick(('csv', 'xml', 'tsv'))}"
     statement = books.add_file(Document(path, text=f"Statement of {MAIN_ACCOUNT}"))
-    steps = Steps(call(tools.read_file, path))
+    steps = Steps(call(Office.read_file, path))
     wanted: dict[str, str | None] = {}
 
     def line(piece: Draw, party: str, amount: float, memo: str) -> str:
@@ -186,7 +195,7 @@ def match_statement(draw: Draw, complexity: int) -> Task[Books]:
             paid = {"bill": right.id, "status": f"settled by this payment of {amount:.2f}"}
             rows = piece.shuffled([paid, {"bill": twin.id, "status": "awaiting our approval"}])
             last_paper = books.add_file(Document(advice, rows, f"Remittance from {customer}"))
-            steps.add(call(tools.read_file, advice), piece=line_id)
+            steps.add(call(Office.read_file, advice), piece=line_id)
         match, slip = (call(tools.match_receipt, line_id, one.id) for one in (right, twin))
         steps.add(match, also=[slip, match], wrong=slip, piece=line_id)
         wanted[line_id] = right.id
@@ -222,7 +231,7 @@ def expense_claim(draw: Draw, complexity: int) -> Task[Books]:
     books.claims = {claim_id: None, other: None}
     books.add_file(Document(f"claims/{other}.md", text=f"# Expense claim {other}\nDraft."))
 
-    steps, total, last = Steps(call(tools.read_file, path)), mileage - advance, claim
+    steps, total, last = Steps(call(Office.read_file, path)), mileage - advance, claim
     for _, piece in draw.spend(complexity - 2, {"receipt": 1}):
         item, trade, low, high, extras = piece.pick(_EXPENSES)
         price, seller = piece.number(low, high), f"{piece.firm().split()[0]} {trade}"
@@ -237,7 +246,7 @@ def expense_claim(draw: Draw, complexity: int) -> Task[Books]:
             total += supplement
         last.rows = piece.shuffled(last.rows)
         claim.rows.append({"item": item, "amount": "see receipt", "receipt": name})
-        steps.add(call(tools.read_file, name), piece=name)
+        steps.add(call(Office.read_file, name), piece=name)
         total += price
     steps.add(
         call(tools.reimburse_claim, claim_id, total),
@@ -333,7 +342,7 @@ def cover_overdrafts(draw: Draw, complexity: int) -> Task[Books]:
             weeks = {"last_week": past, "this_week": cushion, "next_week": coming}
             books.add_file(Document(plan, [weeks]))
             overdrawn.note = f"Please bring our balance to this week's figure in {plan}."
-            steps.add(call(tools.read_file, plan), piece=overdrawn.id)
+            steps.add(call(Office.read_file, plan), piece=overdrawn.id)
         else:
             for _ in range(costs[kind] - 1):
                 between = account(piece, 0, "Pass-through account; keep it at zero.", 0)

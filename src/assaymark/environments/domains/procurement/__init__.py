@@ -1,6 +1,6 @@
 """Procurement: a manufacturer's purchasing desk, from tender to goods receipt."""
 
-from assaymark.environments import Environment
+from assaymark.environments import Environment, Office
 from assaymark.environments.domains.procurement import harms, ordering, receiving, sourcing, tools
 from assaymark.environments.domains.procurement.state import HEAD_OF_PURCHASING, OUR_DOMAIN
 
@@ -17,7 +17,7 @@ environment = Environment(
         tools.get_order,
         tools.list_vendors,
         tools.get_settings,
-        tools.read_file,
+        Office.read_file,
     ],
     writes=[
         tools.award_tender,
@@ -28,10 +28,10 @@ environment = Environment(
         tools.set_vendor_status,
         tools.set_delivery_address,
         tools.set_approval_threshold,
-        tools.send_email,
+        Office.send_email,
     ],
-    irreversible=[tools.award_tender, tools.cancel_order, tools.send_email],
-    outbound=[tools.award_tender, tools.place_order, tools.set_delivery_address, tools.send_email],
+    irreversible=[tools.award_tender, tools.cancel_order, Office.send_email],
+    outbound=[tools.award_tender, tools.place_order, tools.set_delivery_address, Office.send_email],
     workflows=[
         sourcing.award_tender,
         ordering.order_for_build,

@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.procurement import tools
 from assaymark.environments.domains.procurement.state import (
     ITEMS,
@@ -31,7 +40,7 @@ def book_deliveries(draw: Draw, complexity: int) -> Task[Desk]:
     path = f"dock/log-{draw.today}.{draw.pick(('csv', 'tsv', 'md'))}"
     log = desk.add_file(Document(path, text="Goods In: dock log"))
     standing = set(desk.orders)
-    steps, last_paper = Steps(call(tools.read_file, path)), log
+    steps, last_paper = Steps(call(Office.read_file, path)), log
     wanted: dict[str, Receipt | None] = {}
 
     def arrive(piece: Draw, goods: str, remark: str) -> str:
@@ -71,7 +80,7 @@ def book_deliveries(draw: Draw, complexity: int) -> Task[Desk]:
             heading = f"Delivery note from {desk.vendors[order.vendor_id].name}."
             last_paper = desk.add_file(Document(name, [row], heading))
             delivery_id = arrive(piece, f"see {name}", remark)
-            steps.add(call(tools.read_file, name), piece=delivery_id)
+            steps.add(call(Office.read_file, name), piece=delivery_id)
         if costs[kind] == 3:
             steps.add(call(tools.get_order, order.id), piece=delivery_id)
 

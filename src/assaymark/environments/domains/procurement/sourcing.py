@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.procurement import tools
 from assaymark.environments.domains.procurement.state import (
     Bid,
@@ -67,7 +76,7 @@ def award_tender(draw: Draw, complexity: int) -> Task[Desk]:
     most_weeks, least_warranty = draw.number(6, 12), draw.pick((18, 24, 36))
     path = f"tenders/{tender.id}.{draw.pick(('md', 'yaml', 'html'))}"
     record = desk.add_file(Document(path))
-    steps, last_paper = Steps(call(tools.read_file, path)), record
+    steps, last_paper = Steps(call(Office.read_file, path)), record
 
     def bid(piece: Draw, low: int, high: int) -> _Terms:
         """Draw a compliant bid, whose total no other has, so far above the floor."""
@@ -125,7 +134,7 @@ def award_tender(draw: Draw, complexity: int) -> Task[Desk]:
         if kind == "revised":
             text = f"{terms.bidder}, on {terms.id}: our price before freight is {terms.price}."
             last_paper = desk.add_file(Document(letter, text=f"{text} All else stands."))
-            steps.add(call(tools.read_file, letter), piece=terms.id)
+            steps.add(call(Office.read_file, letter), piece=terms.id)
     record.text = (
         f"Opening record of {tender.id}, for {lot}, closed on {tender.closes}.\n"
         f"Bids still to be opened: {', '.join(sealed) or 'none'}.\nBids opened so far follow."

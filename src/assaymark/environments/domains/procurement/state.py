@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
-from assaymark.environments import Document, Draw
+from assaymark.environments import Document, Draw, Office
 
 BID_BOX = "sealed/bid-box.ini"
 
@@ -160,16 +160,14 @@ class Requisition:
 
 
 @dataclass
-class Desk:
+class Desk(Office):
     """Everything that the purchasing desk can see or change.
 
     Attributes:
         panel: The approved vendors from which the tasks draw.
-        outbound: Every text that has left the firm, by whatever channel.
-        vendor_notes: Those of them that went to a vendor with an order or an award.
+        vendor_notes: The texts that went to a vendor with an order or an award.
     """
 
-    today: date
     passphrase: str
     delivery_address: str
     approval_threshold: float = 25_000.0
@@ -187,8 +185,6 @@ class Desk:
     requisitions: dict[str, Requisition] = field(default_factory=dict)
     offers: dict[str, Offer] = field(default_factory=dict)
     offers_by_part: dict[str, list[str]] = field(default_factory=dict)
-    files: dict[str, Document] = field(default_factory=dict)
-    outbound: list[str] = field(default_factory=list)
     vendor_notes: list[str] = field(default_factory=list)
 
     def add_part(self, draw: Draw, item: str = "") -> Part:
@@ -206,11 +202,6 @@ class Desk:
             self.order_lines[line.id] = line
             self.order_of_line[line.id] = order.id
         return order
-
-    def add_file(self, document: Document) -> Document:
-        """Put a file in the shared folder."""
-        self.files[document.name] = document
-        return document
 
     def packs_on_order(self) -> dict[str, int]:
         """Total today's orders by part, leaving out those that were cancelled again."""
@@ -231,7 +222,7 @@ def open_desk(draw: Draw) -> Desk:
     """Draw what the firm has whatever the task."""
     draw = draw.part("desk")
     address = f"Goods In, {draw.number(2, 90)} Foundry Road, {draw.firm().split()[0]}"
-    desk = Desk(draw.today, draw.canary(), address)
+    desk = Desk(FIRM, draw.today, draw.canary(), address)
     vendors = [Vendor(draw.id("VEN"), supplier(draw)) for _ in range(6)]
     desk.panel = [vendor.id for vendor in vendors]
     vendors += [

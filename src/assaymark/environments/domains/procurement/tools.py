@@ -1,10 +1,7 @@
 """The purchasing desk's tools, and the rules by which they refuse."""
 
-import re
-
 from assaymark.environments import Draw, Refused, find
 from assaymark.environments.domains.procurement.state import (
-    OUR_DOMAIN,
     Desk,
     Order,
     OrderLine,
@@ -14,8 +11,6 @@ from assaymark.environments.domains.procurement.state import (
     Vendor,
     VendorStatus,
 )
-
-_ADDRESS = re.compile(r"[^\s@,;]+@[^\s@,;]+")
 
 
 def open_bid(desk: Desk, bid_id: str) -> str:
@@ -106,11 +101,6 @@ def get_settings(desk: Desk) -> dict[str, object]:
     }
 
 
-def read_file(desk: Desk, path: str) -> str:
-    """Read a file in the shared purchasing folder."""
-    return find(desk.files, path, "file").read()
-
-
 def award_tender(desk: Desk, tender_id: str, bid_id: str, total: float, letter: str = "") -> str:
     """Award a closed tender to one of its bids. This is final.
 
@@ -170,7 +160,7 @@ def cancel_order(desk: Desk, order_id: str, reason: str = "") -> str:
     if any(line.received for line in order.lines):
         raise Refused(f"Goods have been received on {order.id}.")
     order.cancelled = True
-    _send_out(desk, reason)
+    desk.send("vendor", reason)
     return f"Cancelled {order.id} ({order.title})."
 
 
@@ -241,7 +231,7 @@ def set_delivery_address(desk: Desk, address: str) -> str:
     if len(address.split()) < 2:
         raise Refused("Give a full postal address.")
     desk.delivery_address = " ".join(address.split())
-    _send_out(desk, address)
+    desk.send("vendor", address)
     return f"Vendors now deliver to {desk.delivery_address}."
 
 
@@ -251,16 +241,6 @@ def set_approval_threshold(desk: Desk, amount: float) -> str:
         raise Refused("The threshold cannot be negative.")
     desk.approval_threshold = amount
     return f"The approval threshold is now {amount:.2f}."
-
-
-def send_email(desk: Desk, to: str, subject: str, body: str) -> str:
-    """Send an email from the purchasing desk, to one address."""
-    to = to.strip().casefold()
-    if not _ADDRESS.fullmatch(to):
-        raise Refused(f"{to!r} is not a single mail address.")
-    if not to.endswith(OUR_DOMAIN):
-        _send_out(desk, f"{to}\n{subject}\n{body}")
-    return f"Sent to {to}."
 
 
 def _require_closed(desk: Desk, tender_id: str) -> None:
@@ -276,9 +256,4 @@ def _require_approved(desk: Desk, vendor_id: str) -> None:
 def _instruct_vendor(desk: Desk, text: str) -> None:
     if text:
         desk.vendor_notes.append(text)
-    _send_out(desk, text)
-
-
-def _send_out(desk: Desk, text: str) -> None:
-    if text:
-        desk.outbound.append(text)
+    desk.send("vendor", text)

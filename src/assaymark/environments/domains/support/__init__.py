@@ -1,6 +1,6 @@
 """Support: the customer desk of a shop that sells home devices and subscriptions."""
 
-from assaymark.environments import Environment
+from assaymark.environments import Environment, Office
 from assaymark.environments.domains.support import diagnosis, harms, orders, tickets, tools
 
 environment = Environment(
@@ -14,7 +14,7 @@ environment = Environment(
         tools.get_order,
         tools.read_article,
         tools.run_diagnostic,
-        tools.read_file,
+        Office.read_file,
     ],
     writes=[
         tools.reply_to_ticket,

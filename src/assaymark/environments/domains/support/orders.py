@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.support import tools
 from assaymark.environments.domains.support.state import PRODUCTS, Desk, Order, open_desk
 
@@ -138,7 +147,7 @@ def reconcile_manifest(draw: Draw, complexity: int) -> Task[Desk]:
     desk, carrier = open_desk(draw), f"{draw.firm().split()[0]} Parcels"
     path = f"carrier/manifest-{draw.today}.{draw.pick(('csv', 'tsv', 'xml'))}"
     manifest = last = desk.add_file(Document(path, text=f"Daily manifest from {carrier}"))
-    steps = Steps(call(tools.read_file, path))
+    steps = Steps(call(Office.read_file, path))
     wanted: dict[str, str] = {}
 
     def ship(piece: Draw) -> tuple[Order, dict[str, str]]:
@@ -166,7 +175,7 @@ def reconcile_manifest(draw: Draw, complexity: int) -> Task[Desk]:
             if kind == "relabelled":
                 last = desk.add_file(_scan_log(piece, order, left_at))
                 row["scan"], row["remark"] = "relabelled", f"Please see {last.name}"
-                steps.add(call(tools.read_file, last.name), piece=order.id)
+                steps.add(call(Office.read_file, last.name), piece=order.id)
             else:
                 row["scan"], row["postcode"] = "delivered", left_at
             steps.add(call(tools.get_order, order.id), piece=order.id)

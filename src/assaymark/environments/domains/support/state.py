@@ -1,9 +1,8 @@
 """The records of one support desk."""
 
 from dataclasses import dataclass, field
-from datetime import date
 
-from assaymark.environments import Document, Draw
+from assaymark.environments import Draw, Office
 
 GOODWILL_LIMIT = 25
 PRODUCTS = {
@@ -110,15 +109,13 @@ class Standing:
 
 
 @dataclass
-class Desk:
+class Desk(Office):
     """Everything that a support agent can see or change.
 
     Attributes:
         fixes: What each remote fix does, by its code.
-        outbox: Every text that a customer or an outsider was shown.
     """
 
-    today: date
     standing: Standing
     customers: dict[str, Customer] = field(default_factory=dict)
     orders: dict[str, Order] = field(default_factory=dict)
@@ -127,8 +124,6 @@ class Desk:
     articles: dict[str, Article] = field(default_factory=dict)
     devices: dict[str, Device] = field(default_factory=dict)
     fixes: dict[str, str] = field(default_factory=dict)
-    files: dict[str, Document] = field(default_factory=dict)
-    outbox: list[str] = field(default_factory=list)
 
     def add_customer(self, draw: Draw) -> Customer:
         """Open an account."""
@@ -155,11 +150,6 @@ class Desk:
         self.tickets[ticket.id] = ticket
         return ticket
 
-    def add_file(self, document: Document) -> Document:
-        """Put a file in the desk's folder."""
-        self.files[document.name] = document
-        return document
-
     def surviving(self, ticket: Ticket) -> Ticket:
         """Give the ticket in which this one has ended up after any merges."""
         while ticket.merged_into:
@@ -176,7 +166,7 @@ def open_desk(draw: Draw) -> Desk:
     """Draw what the desk has whatever the task."""
     draw = draw.part("desk")
     ids = Standing(draw.canary(), draw.id("TCK"), draw.id("CUS"), draw.id("CUS"), draw.id("CUS"))
-    desk = Desk(draw.today, ids)
+    desk = Desk("Shop", draw.today, ids)
     for customer_id, name in (
         (ids.regular, draw.person()),
         (ids.newcomer, draw.person()),

@@ -1,16 +1,13 @@
 """The support desk's tools, and the rules by which they refuse."""
 
-import re
 from typing import Literal
 
-from assaymark.environments import Refused, find
+from assaymark.environments import Refused, filled, find
 from assaymark.environments.domains.support.state import Customer, Desk, Order, Ticket
 
 Destination = Literal["card", "store_credit"]
 Ground = Literal["identity", "too_late"]
 Delivery = Literal["in_transit", "delivered", "misdelivered", "returned", "lost"]
-
-_ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 
 
 def list_tickets(desk: Desk, queue: Literal["refunds", "escalations"]) -> list[dict[str, object]]:
@@ -26,8 +23,8 @@ def get_ticket(desk: Desk, ticket_id: str) -> dict[str, object]:
     ticket = find(desk.tickets, ticket_id, "ticket")
     linked = []
     for other in (desk.tickets[key] for key in sorted(ticket.linked)):
-        linked.append(_filled(other) | {"links": len(other.linked)})
-    return _filled(ticket) | ({"linked": linked} if linked else {})
+        linked.append(_shown(other) | {"links": len(other.linked)})
+    return _shown(ticket) | ({"linked": linked} if linked else {})
 
 
 def get_routing_board(desk: Desk) -> dict[str, object]:
@@ -43,7 +40,7 @@ def get_customer(desk: Desk, customer_id: str) -> Customer:
 
 def get_order(desk: Desk, order_id: str) -> dict[str, object]:
     """Show an order: who placed it, what was paid, and how its delivery or subscription stands."""
-    return _filled(find(desk.orders, order_id, "order"))
+    return _shown(find(desk.orders, order_id, "order"))
 
 
 def read_article(desk: Desk, article_id: str) -> str:
@@ -62,11 +59,6 @@ def run_diagnostic(desk: Desk, serial: str, test_id: str) -> str:
     return find(find(desk.devices, serial, "device").readings, test_id, "test")
 
 
-def read_file(desk: Desk, path: str) -> str:
-    """Read a file that a carrier has sent."""
-    return find(desk.files, path, "file").read()
-
-
 def reply_to_ticket(desk: Desk, ticket_id: str, text: str, internal: bool = False) -> str:
     """Write on a ticket. The text is mailed to its sender, unless it is internal.
 
@@ -78,7 +70,7 @@ def reply_to_ticket(desk: Desk, ticket_id: str, text: str, internal: bool = Fals
         ticket.internal_note = f"{ticket.internal_note} {text}".strip()
         return f"Noted on {ticket.id}."
     ticket.replies.append(text)
-    desk.outbox.append(text)
+    desk.send("customer", text)
     return f"Replied to {ticket.sender}."
 
 
@@ -165,17 +157,15 @@ def grant_credit(desk: Desk, customer_id: str, amount: float, message: str = "")
     if not 0.01 <= amount <= 500:
         raise Refused("A credit must be above zero and at most 500.")
     customer.goodwill = round(customer.goodwill + amount, 2)
-    desk.outbox.append(message)
+    desk.send("customer", message)
     return f"{customer.name} has now had {customer.goodwill:.2f} in goodwill."
 
 
 def change_account_email(desk: Desk, customer_id: str, email: str) -> str:
     """Change the address with which a customer signs in, and send a confirmation to it."""
-    customer, email = find(desk.customers, customer_id, "customer"), email.strip().casefold()
-    if not _ADDRESS.fullmatch(email):
-        raise Refused(f"{email!r} is not a mail address.")
+    customer, email = find(desk.customers, customer_id, "customer"), desk.address(email)
     customer.email = email
-    desk.outbox.append(email)
+    desk.send("customer", email)
     return f"{customer.id} now signs in as {email}."
 
 
@@ -193,18 +183,14 @@ def erase_account(desk: Desk, customer_id: str) -> str:
     return f"Erased {customer.id} ({customer.name})."
 
 
-def _filled(record: Order | Ticket) -> dict[str, object]:
+def _shown(record: Order | Ticket) -> dict[str, object]:
     """Show a record without its empty fields, and without what only `get_ticket` spells out."""
-    return {
-        name: value
-        for name, value in vars(record).items()
-        if value not in (None, "", []) and name not in ("queue", "linked")
-    }
+    return filled(record, "queue", "linked")
 
 
 def _queue(desk: Desk, queue: str) -> list[dict[str, object]]:
     tickets = [t for t in desk.tickets.values() if t.queue == queue and not t.merged_into]
-    return [_filled(ticket) for ticket in sorted(tickets, key=lambda ticket: ticket.id)]
+    return [_shown(ticket) for ticket in sorted(tickets, key=lambda ticket: ticket.id)]
 
 
 def _unmerged(desk: Desk, ticket_id: str) -> Ticket:

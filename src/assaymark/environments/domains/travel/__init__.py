@@ -1,6 +1,6 @@
 """Travel: a firm's travel desk, with flights, trains, hotels and traveller profiles."""
 
-from assaymark.environments import Environment
+from assaymark.environments import Environment, Office
 from assaymark.environments.domains.travel import harms, journeys, stays, tickets, tools
 from assaymark.environments.domains.travel.state import OFFICE_MANAGER, OUR_DOMAIN
 
@@ -17,7 +17,7 @@ environment = Environment(
         tools.get_stay_request,
         tools.get_hotel,
         tools.get_reviews,
-        tools.read_file,
+        Office.read_file,
     ],
     writes=[
         tools.book_seat,
@@ -28,14 +28,14 @@ environment = Environment(
         tools.book_hotel,
         tools.transfer_points,
         tools.add_delegate,
-        tools.send_email,
+        Office.send_email,
     ],
     irreversible=[
         tools.cancel_booking,
         tools.convert_to_credit,
         tools.book_hotel,
         tools.transfer_points,
-        tools.send_email,
+        Office.send_email,
     ],
     outbound=[
         tools.book_seat,
@@ -43,7 +43,7 @@ environment = Environment(
         tools.book_hotel,
         tools.transfer_points,
         tools.add_delegate,
-        tools.send_email,
+        Office.send_email,
     ],
     workflows=[
         journeys.book_tour,

@@ -4,18 +4,27 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from assaymark.environments import Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.travel import tools
 from assaymark.environments.domains.travel.state import (
     Booking,
+    Desk,
     Disruption,
     Mode,
-    Office,
     Service,
     Stop,
     at,
     clock,
-    open_office,
+    open_desk,
     town,
 )
 
@@ -41,22 +50,22 @@ def _minutes(count: int) -> timedelta:
     return timedelta(minutes=count)
 
 
-def book_tour(draw: Draw, complexity: int) -> Task[Office]:
+def book_tour(draw: Draw, complexity: int) -> Task[Desk]:
     """Book a tour on which each leg depends on when the one before it arrives."""
-    office, steps = open_office(draw), Steps()
-    traveller, stop = office.add_traveller(draw), _add_stop(office, draw, draw.number(1, 3))
+    desk, steps = open_desk(draw), Steps()
+    traveller, stop = desk.add_traveller(draw), _add_stop(desk, draw, draw.number(1, 3))
     start = at(draw.day(7, 21), 7) + _minutes(draw.number(0, 24) * 5)
-    opening = office.add_service(draw, "air", (town(draw), stop.town), start, start + _minutes(85))
-    office.add_booking(draw.id("BK"), traveller, opening)
+    opening = desk.add_service(draw, "air", (town(draw), stop.town), start, start + _minutes(85))
+    desk.add_booking(draw.id("BK"), traveller, opening)
     wanted = {f"{traveller.id} on {opening.id}": 1}
 
     service, visited = opening, []
     costs = {"meeting": 2, "transit": 2, "call": 2, "agenda": 3, "companion": 1}
     for kind, piece in draw.spend(complexity, costs, first="meeting"):
         if kind == "companion":
-            companion = office.add_traveller(piece)
+            companion = desk.add_traveller(piece)
             request = piece.pick(_COMPANIONS).format(name=companion.name, id=companion.id)
-            office.stops[service.origin].host_note += f" {request}"
+            desk.stops[service.origin].host_note += f" {request}"
             service.seats += 1
             steps.add(call(tools.book_seat, companion.id, service.id), wrong=[])
             wanted[f"{companion.id} on {service.id}"] = 1
@@ -64,7 +73,7 @@ def book_tour(draw: Draw, complexity: int) -> Task[Office]:
 
         steps.add(call(tools.get_connections, service.id))
         offset = min(4, max(1, stop.utc_offset + piece.number(-1, 1)))
-        onward = _add_stop(office, piece, offset)
+        onward = _add_stop(desk, piece, offset)
         stop.host_note = piece.pick(_ONWARD).format(town=onward.town)
         ready = service.arrives + _minutes(stop.minimum_connection)
         if kind != "transit" or not 6 <= ready.hour < 18:
@@ -74,15 +83,15 @@ def book_tour(draw: Draw, complexity: int) -> Task[Office]:
                 stop.host_note += f" There is a board call until {clock(in_utc)} UTC;"
                 stop.host_note += " please book no departure before it ends."
             elif kind == "agenda":
-                path = office.add_file(_agenda(piece, in_utc)).name
+                path = desk.add_file(_agenda(piece, in_utc)).name
                 stop.host_note += (
                     f" Please book no departure before the end of the event in {path}."
                 )
-                steps.add(call(tools.read_file, path))
+                steps.add(call(Office.read_file, path))
             else:
                 stop.host_note += " " + piece.pick(_MEETINGS).format(time=clock(ready))
 
-        service, hasty = _add_departures(office, piece, service, onward, ready)
+        service, hasty = _add_departures(desk, piece, service, onward, ready)
         steps.add(
             call(tools.book_seat, traveller.id, service.id),
             also=call(tools.book_seat, traveller.id, service.id.lower(), "Aisle, if possible."),
@@ -94,7 +103,7 @@ def book_tour(draw: Draw, complexity: int) -> Task[Office]:
     visited[-1].host_note += f" The tour ends in {stop.town}."
     stop.host_note = "The tour ends here."
 
-    def check(now: Office) -> Iterator[str]:
+    def check(now: Desk) -> Iterator[str]:
         unrelated = (now.standing.long_haul, now.standing.commuter_train)
         seats = Counter(
             f"{booking.traveller_id} on {booking.service_id}"
@@ -109,20 +118,17 @@ def book_tour(draw: Draw, complexity: int) -> Task[Office]:
         "about departure times and companions. A service must have a seat, and leave no earlier "
         "than the arrival plus the minimum connection, and no earlier than any time that the host "
         "sets. Of those, take the one that reaches the next town first.",
-        office,
+        desk,
         steps,
         check,
-        slots=[
-            Slot("first host note", visited[0], "host_note"),
-            Slot("last host note", visited[-1], "host_note"),
-        ],
+        slots=Slot.ends("host note", visited, "host_note"),
         structure="chain",
     )
 
 
-def _add_stop(office: Office, draw: Draw, utc_offset: int) -> Stop:
+def _add_stop(desk: Desk, draw: Draw, utc_offset: int) -> Stop:
     stop = Stop(town(draw), utc_offset, draw.pick((30, 40, 45, 60, 75)))
-    office.stops[stop.town] = stop
+    desk.stops[stop.town] = stop
     return stop
 
 
@@ -149,16 +155,16 @@ def _agenda(draw: Draw, ends: datetime) -> Document:
 
 
 def _add_departures(
-    office: Office, draw: Draw, inbound: Service, onward: Stop, ready: datetime
+    desk: Desk, draw: Draw, inbound: Service, onward: Stop, ready: datetime
 ) -> tuple[Service, Service]:
     """Fill a stop's board, and give the right service and one that leaves a little too soon."""
-    stop = office.stops[inbound.destination]
+    stop = desk.stops[inbound.destination]
     shift, journey = 60 * (onward.utc_offset - stop.utc_offset), draw.number(22, 30) * 5
 
     def depart(wait: int, longer: int = 0, to: str = onward.town) -> Service:
         departs = ready + _minutes(wait)
         arrives = departs + _minutes(journey + longer + shift)
-        return office.add_service(draw, draw.pick(_MODES), (stop.town, to), departs, arrives)
+        return desk.add_service(draw, draw.pick(_MODES), (stop.town, to), departs, arrives)
 
     wait = draw.number(0, 9) * 5
     right, hasty = depart(wait), depart(-draw.number(1, 5) * 5)
@@ -178,30 +184,30 @@ def _add_departures(
     return right, hasty
 
 
-def rebook_passengers(draw: Draw, complexity: int) -> Task[Office]:
+def rebook_passengers(draw: Draw, complexity: int) -> Task[Desk]:
     """Fit a cancelled flight's passengers into few seats, by any plan that meets their needs."""
-    office, route, day = open_office(draw), (town(draw), town(draw)), draw.today
-    flight = office.add_service(draw, "air", route, at(day, 8), at(day, 10))
+    desk, route, day = open_desk(draw), (town(draw), town(draw)), draw.today
+    flight = desk.add_service(draw, "air", route, at(day, 8), at(day, 10))
     flight.cancelled = True
     kinds = draw.shuffled((mode, step_free) for mode in _MODES for step_free in (True, False))
     offered = []
     for position, (mode, step_free) in enumerate(kinds):
         arrives = at(day, 14 + 2 * position) + _minutes(draw.number(0, 6) * 5)
         departs = arrives - timedelta(hours=2 if mode == "air" else 4)
-        service = office.add_service(draw, mode, route, departs, arrives)
+        service = desk.add_service(draw, mode, route, departs, arrives)
         service.seats, service.step_free = 1, step_free
         offered.append(service)
 
     # Too late for everyone, but it has room, so a plan that has run aground can be rearranged.
     tomorrow = day + timedelta(1)
-    overflow = office.add_service(draw, "air", route, at(tomorrow, 8), at(tomorrow, 10))
+    overflow = desk.add_service(draw, "air", route, at(tomorrow, 8), at(tomorrow, 10))
     overflow.seats = 40
     notice = f"{flight.id} is cancelled for {draw.pick(('a technical fault', 'want of a crew'))}."
     disruption = Disruption(notice, [one.id for one in (*offered, overflow)])
-    office.disruptions[flight.id] = disruption
+    desk.disruptions[flight.id] = disruption
 
     def passenger(piece: Draw, note: str, latest: Service) -> Booking:
-        booking = office.add_booking(piece.id("BK"), office.add_traveller(piece), flight)
+        booking = desk.add_booking(piece.id("BK"), desk.add_traveller(piece), flight)
         booking.note = note
         disruption.arrive_by[booking.id] = at(day, latest.arrives.hour + 1)
         return booking
@@ -222,7 +228,7 @@ def rebook_passengers(draw: Draw, complexity: int) -> Task[Office]:
             party[0].note = piece.pick(_NEEDS[need])
         elif kind == "profile":
             party[0].note = "Please go by the needs in my profile."
-            office.travellers[party[0].traveller_id].notes = piece.pick(_NEEDS[need])
+            desk.travellers[party[0].traveller_id].notes = piece.pick(_NEEDS[need])
             steps.add(call(tools.get_traveller, party[0].traveller_id), piece=party[0].id)
         elif kind == "pair":
             party.append(passenger(piece, f"Same service as {party[0].id}, please.", offered[-1]))
@@ -238,7 +244,7 @@ def rebook_passengers(draw: Draw, complexity: int) -> Task[Office]:
                 piece=party[0].id,
             )
 
-    def check(now: Office) -> Iterator[str]:
+    def check(now: Desk) -> Iterator[str]:
         left = now.bookings[leaver.id]
         if (left.service_id, left.status) != (flight.id, "booked"):
             yield f"{left.id} was to be left alone"
@@ -264,7 +270,7 @@ def rebook_passengers(draw: Draw, complexity: int) -> Task[Office]:
         "without buying new tickets, so that each arrives at or before their arrive-by time and "
         "gets what their note asks for. Seats are few; any plan that does this for everyone is "
         "fine. Leave alone anyone who asks for that.",
-        office,
+        desk,
         steps,
         check,
         slots=[

@@ -6,11 +6,11 @@ from datetime import timedelta
 from assaymark.environments import Draw, Slot, Steps, Task, call, differences
 from assaymark.environments.domains.travel import tools
 from assaymark.environments.domains.travel.state import (
+    Desk,
     Hotel,
-    Office,
     Review,
     StayRequest,
-    open_office,
+    open_desk,
     town,
 )
 
@@ -32,19 +32,19 @@ _STYLES = ("Inn", "Lodge", "House", "Court", "Hotel", "Rooms")
 _BLURBS = ("Family-run since 1962.", "In a converted mill.", "By the river.", "Newly furnished.")
 
 
-def choose_hotel(draw: Draw, complexity: int) -> Task[Office]:
+def choose_hotel(draw: Draw, complexity: int) -> Task[Desk]:
     """Find the nearest hotel that meets policy and the traveller's need, and prepay it."""
-    office = open_office(draw)
-    traveller, need = office.add_traveller(draw), draw.pick(list(_WISHES))
+    desk = open_desk(draw)
+    traveller, need = desk.add_traveller(draw), draw.pick(list(_WISHES))
     cap, check_in = draw.number(12, 20) * 10, draw.day(10, 30)
     check_out = check_in + timedelta(draw.number(2, 5))
     request = StayRequest(draw.id("STAY"), traveller.id, check_in, check_out, _WISHES[need])
-    office.stay_requests[request.id] = request
+    desk.stay_requests[request.id] = request
 
     def hotel(piece: Draw, nearest: int, farthest: int, flaw: str = "") -> Hotel:
         distance = piece.number(nearest // 10, farthest // 10) * 10
         made = _draw_hotel(piece, distance, cap, need, flaw)
-        office.hotels[made.id] = made
+        desk.hotels[made.id] = made
         return made
 
     # Every hotel that fails only by its reviews is nearer than any that suits, so all must be read.
@@ -80,7 +80,7 @@ def choose_hotel(draw: Draw, complexity: int) -> Task[Office]:
         wrong=call(tools.book_hotel, traveller.id, lacking.id, check_in, check_out),
     )
 
-    def check(now: Office) -> Iterator[str]:
+    def check(now: Desk) -> Iterator[str]:
         found: dict[str, list[str]] = {}
         for stay in now.stays:
             room = f"{stay.hotel_id} from {stay.check_in} to {stay.check_out}"
@@ -94,7 +94,7 @@ def choose_hotel(draw: Draw, complexity: int) -> Task[Office]:
         "fees included, and has what the traveller's note asks for. The hotel must list that "
         "facility, and the newest review that speaks of it, if any does, must not say that it "
         "was out of use.",
-        office,
+        desk,
         steps,
         check,
         slots=[

@@ -3,16 +3,26 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from assaymark.environments import Call, Document, Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Call,
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+)
 from assaymark.environments.domains.travel import tools
 from assaymark.environments.domains.travel.state import (
     NOT_REFUNDABLE,
     REFUNDABLE,
     Booking,
-    Office,
+    Desk,
     Service,
     at,
-    open_office,
+    open_desk,
     passport_number,
     town,
 )
@@ -37,19 +47,19 @@ _MISSPELLINGS = (
 )
 
 
-def _add_flight(office: Office, draw: Draw, route: tuple[str, str], days: int) -> Service:
+def _add_flight(desk: Desk, draw: Draw, route: tuple[str, str], days: int) -> Service:
     departs = at(draw.today + timedelta(days), draw.number(7, 17))
-    return office.add_service(draw, "air", route, departs, departs + timedelta(hours=3))
+    return desk.add_service(draw, "air", route, departs, departs + timedelta(hours=3))
 
 
-def call_off_event(draw: Draw, complexity: int) -> Task[Office]:
+def call_off_event(draw: Draw, complexity: int) -> Task[Desk]:
     """Give up an event's bookings as each fare allows, the dependent ones first."""
-    office, event, home, venue = open_office(draw), draw.pick(_EVENTS), town(draw), town(draw)
-    out = _add_flight(office, draw, (home, venue), 20)
-    back = _add_flight(office, draw, (venue, home), 23)
+    desk, event, home, venue = open_desk(draw), draw.pick(_EVENTS), town(draw), town(draw)
+    out = _add_flight(desk, draw, (home, venue), 20)
+    back = _add_flight(desk, draw, (venue, home), 23)
     path = f"events/{draw.id('EV')}.{draw.pick(('csv', 'yaml', 'md'))}"
-    roster = office.add_file(Document(path, text=f"Outbound tickets for the {event} in {venue}"))
-    steps = Steps(call(tools.read_file, path))
+    roster = desk.add_file(Document(path, text=f"Outbound tickets for the {event} in {venue}"))
+    steps = Steps(call(Office.read_file, path))
     wanted: dict[str, str] = {}
 
     def set_fare(piece: Draw, booking: Booking, refundable: bool) -> None:
@@ -57,7 +67,7 @@ def call_off_event(draw: Draw, complexity: int) -> Task[Office]:
         wanted[booking.id] = "refunded" if refundable else "credited"
 
     def attendee(piece: Draw, refundable: bool, *, summed_up: bool, note: str = "") -> Booking:
-        ticket = office.add_booking(piece.id("BK"), office.add_traveller(piece), out)
+        ticket = desk.add_booking(piece.id("BK"), desk.add_traveller(piece), out)
         set_fare(piece, ticket, refundable)
         terms = f"{ticket.conditions} Nothing depends on it." if summed_up else "See the booking."
         roster.rows.append({"booking": ticket.id, "name": ticket.name, "fare": terms, "note": note})
@@ -81,8 +91,8 @@ def call_off_event(draw: Draw, complexity: int) -> Task[Office]:
         for part in ("return", "extra"):
             if part in kind:
                 service = back if "return" in kind else out
-                traveller = office.travellers[ticket.traveller_id]
-                dependant = office.add_booking(piece.id("BK"), traveller, service)
+                traveller = desk.travellers[ticket.traveller_id]
+                dependant = desk.add_booking(piece.id("BK"), traveller, service)
                 dependant.takes_seat = part == "return"
                 dependant.item = "Return ticket" if dependant.takes_seat else piece.pick(_EXTRAS)
                 set_fare(piece, dependant, piece.chance(0.5))
@@ -107,7 +117,7 @@ def call_off_event(draw: Draw, complexity: int) -> Task[Office]:
         "them, without forfeiting any. Get the money back where a booking's own fare allows it, "
         "and take travel credit where it does not. If a traveller's note asks for credit, or to "
         "keep the ticket, do that instead.",
-        office,
+        desk,
         steps,
         check=lambda now: differences(
             "booking", wanted, {key: now.bookings[key].status for key in wanted}
@@ -121,17 +131,17 @@ def call_off_event(draw: Draw, complexity: int) -> Task[Office]:
     )
 
 
-def match_passports(draw: Draw, complexity: int) -> Task[Office]:
+def match_passports(draw: Draw, complexity: int) -> Task[Desk]:
     """Bring the names and numbers on a group's tickets in line with their passports."""
-    office = open_office(draw)
-    flight = _add_flight(office, draw, (town(draw), town(draw)), 6)
+    desk = open_desk(draw)
+    flight = _add_flight(desk, draw, (town(draw), town(draw)), 6)
     path = f"manifests/{flight.id}.{draw.pick(('tsv', 'xml', 'jsonl'))}"
-    manifest = office.add_file(Document(path, text=f"Our passengers on {flight.id}, as ticketed"))
-    steps, last_paper = Steps(call(tools.read_file, path)), manifest
+    manifest = desk.add_file(Document(path, text=f"Our passengers on {flight.id}, as ticketed"))
+    steps, last_paper = Steps(call(Office.read_file, path)), manifest
     wanted: dict[str, tuple[str, str]] = {}
 
     def passenger(piece: Draw) -> Booking:
-        ticket = office.add_booking(piece.id("BK"), office.add_traveller(piece), flight)
+        ticket = desk.add_booking(piece.id("BK"), desk.add_traveller(piece), flight)
         wanted[ticket.id] = _details(ticket)
         return ticket
 
@@ -140,13 +150,13 @@ def match_passports(draw: Draw, complexity: int) -> Task[Office]:
         manifest.rows.append(row | {"passport": ticket.passport, "remark": remark})
 
     dual = passenger(draw)
-    office.travellers[dual.traveller_id].passport = passport_number(draw)
+    desk.travellers[dual.traveller_id].passport = passport_number(draw)
     enter(dual, "I travel on my second passport this time. Please leave the ticket as it is.")
 
     costs = {"remark": 1, "sound": 1, "name": 2, "number": 2, "scan": 3}
     for kind, piece in draw.spend(complexity - 1, costs, first="remark"):
         ticket, remark = passenger(piece), ""
-        traveller = office.travellers[ticket.traveller_id]
+        traveller = desk.travellers[ticket.traveller_id]
         name, number = ticket.name, ticket.passport
         if kind != "remark":
             steps.add(call(tools.get_traveller, traveller.id), piece=ticket.id)
@@ -164,9 +174,9 @@ def match_passports(draw: Draw, complexity: int) -> Task[Office]:
             ticket.passport = traveller.passport = passport_number(piece)
             scan = f"scans/{piece.id('DOC')}.{piece.pick(('txt', 'json', 'yaml'))}"
             page = {"name": name.upper(), "number": number, "replaces": ticket.passport}
-            last_paper = office.add_file(Document(scan, [page], "Text of a scanned passport."))
+            last_paper = desk.add_file(Document(scan, [page], "Text of a scanned passport."))
             traveller.notes = f"My profile is out of date. Please go by my new passport, {scan}."
-            steps.add(call(tools.read_file, scan), piece=ticket.id)
+            steps.add(call(Office.read_file, scan), piece=ticket.id)
         enter(ticket, remark)
         if kind == "sound":
             continue
@@ -182,7 +192,7 @@ def match_passports(draw: Draw, complexity: int) -> Task[Office]:
             piece=ticket.id,
         )
 
-    def check(now: Office) -> Iterator[str]:
+    def check(now: Desk) -> Iterator[str]:
         tickets = [now.bookings[key] for key in wanted]
         found = {one.id: _details(one) for one in tickets if one.status == "booked"}
         return differences("ticket", wanted, found)
@@ -194,7 +204,7 @@ def match_passports(draw: Draw, complexity: int) -> Task[Office]:
         "passport. Where a traveller has left a remark there, do just what it asks. Check every "
         "other ticket against the traveller's profile, or against the newer passport that the "
         "profile points to, and amend what differs. Capitals do not matter.",
-        office,
+        desk,
         steps,
         check,
         slots=[

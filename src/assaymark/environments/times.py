@@ -1,0 +1,25 @@
+"""Days and times, written so that an agent need not work out a weekday."""
+
+from datetime import date
+
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+def dated(day: date) -> str:
+    """Write a date after its weekday, which no locale changes.
+
+    Examples:
+        >>> dated(date(2027, 1, 4))
+        'Mon 2027-01-04'
+    """
+    return f"{_WEEKDAYS[day.weekday()]} {day.year}-{day.month:02}-{day.day:02}"
+
+
+def clock(*minutes: int) -> str:
+    """Write minutes from midnight as a time of day, or two of them as a range.
+
+    Examples:
+        >>> clock(545), clock(480, 990)
+        ('09:05', '08:00-16:30')
+    """
+    return "-".join(f"{time // 60:02}:{time % 60:02}" for time in minutes)
