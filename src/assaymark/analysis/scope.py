@@ -80,7 +80,20 @@ def scope_receipt(work: Work, mapping: Mapping, inputs: list[Input], request: Re
             if task not in mapping.tasks[name]
         ],
     )
-    return close(_shown(scope), [], inputs, request, scope=scope)
+    shown = _of_catalogue(scope, mapping.workflows) if mapping.workflows else _shown(scope)
+    return close(shown, [], inputs, request, scope=scope)
+
+
+def _of_catalogue(scope: Scope, workflows: int) -> str:
+    empty = sum(not group.at_most for group in scope.groups)
+    return (
+        f"The built-in catalogue, with {counted(workflows, 'workflow')} in "
+        f"{counted(len(scope.benchmarks), 'environment')}, touches "
+        f"{Scale.of_rates().number(scope.value)} of {scope.whole.tasks:,} task statements, with "
+        f"{empty} of {len(scope.groups)} occupational groups left out. The mapping is "
+        "model-labelled. The environments are simulations: each workflow exercises a part of a "
+        "task, and does not show that an agent can do the job."
+    )
 
 
 def _shown(scope: Scope) -> str:

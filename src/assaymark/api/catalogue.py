@@ -8,11 +8,12 @@ from assaymark.environments.faults import blamed
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
 from assaymark.environments.shape import Shape, shape
+from assaymark.trials.workflows import occupations_of
 
 
 @dataclass(frozen=True, slots=True)
 class WorkflowEntry:
-    """A workflow, with the shape of its first scenario."""
+    """A workflow, with the shape of its first scenario, and O*NET codes that a model chose."""
 
     name: str
     summary: str
@@ -20,6 +21,7 @@ class WorkflowEntry:
     one_shot: bool
     surfaces: list[str]
     shape: Shape
+    model_labelled_occupations: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,7 @@ def _entry(name: str, complexity: int) -> EnvironmentEntry:
                     task.one_shot,
                     surfaces,
                     shape(session),
+                    occupations_of(name, workflow),
                 )
             )
         harms = [

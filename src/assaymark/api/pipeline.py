@@ -187,12 +187,11 @@ def _scope(given: list[object], request: Request, root: str) -> Receipt:
 
     (statements, *_), onet = read_plain([request.onet], WORK_HEADINGS, root)
     mappings = [item for item in given if not (isinstance(item, str) and item == request.onet)]
-    if not mappings:
-        raise InputError(
-            "No mapping was given.", remedy="Give a table of benchmarks besides --onet."
-        )
-    tables, reports = read_plain(mappings, MAPPING_HEADINGS, root)
     work = Work(statements)
+    if not mappings:
+        mapping, notes = work.built_in()
+        return scope_receipt(work, mapping, _noted(list(map(_input, onet)), notes), request)
+    tables, reports = read_plain(mappings, MAPPING_HEADINGS, root)
     return scope_receipt(work, work.mapping(tables), list(map(_input, [*reports, *onet])), request)
 
 

@@ -18,14 +18,16 @@ def scope(*mappings: object, onet: str | os.PathLike[str], card: Card = None) ->
 
     Args:
         *mappings: Tables with a `benchmark` column and any of `occupation`, `task_id` and
-            `description`. With a `confirmed` column, only the rows that say yes count.
+            `description`. With a `confirmed` column, only the rows that say yes count. With
+            none, the built-in environments are counted, by a model-labelled mapping.
         onet: O*NET's file of task statements.
         card: As for `audit`.
 
     Raises:
         InputError: An input or an option cannot be used. The message says where and why.
     """
-    return make_receipt(mappings, replace(request("scope", card=card), onet=os.fspath(onet)))
+    asked = replace(request("scope", card=card), onet=os.fspath(onet))
+    return make_receipt(mappings or (onet,), asked)
 
 
 def suggestions_csv(receipt: Receipt) -> str:

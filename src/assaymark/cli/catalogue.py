@@ -66,6 +66,8 @@ def _details(screen: "Screen", entry: "EnvironmentEntry") -> None:
             f"depth {size.depth}, width {size.width}, state {size.state_bytes / 1000:.0f} kB"
         )
         screen.write((facts, "dim"), indent=2)
+        if codes := ", ".join(workflow.model_labelled_occupations):
+            screen.write((f"O*NET occupations, model-labelled: {codes}", "dim"), indent=2)
     screen.heading("Harms")
     for harm in entry.harms:
         screen.write((harm.name, "bold"), (f" ({harm.kind})", "dim"), f": {harm.summary}", hang=2)

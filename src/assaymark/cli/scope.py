@@ -21,6 +21,7 @@ def scope(
 
     Args:
         mappings: Tables with a benchmark column, and any of occupation, task_id and description.
+            With none, the built-in environments are counted, by a model-labelled mapping.
         onet: O*NET's file of task statements.
         suggest: Write the tasks that match each description to a new CSV file. Put yes under
             confirmed for those that fit, and give that file as a mapping.
@@ -32,6 +33,9 @@ def scope(
 
     output = output or Output()
     output.check([*mappings, onet])
+    if suggest and not mappings:
+        cause = "There is no description to search for."
+        raise InputError(cause, f"--suggest {suggest}", "Give a mapping with a description column.")
     if suggest and os.path.exists(suggest):
         cause = "The file exists, and may hold your confirmations."
         raise InputError(cause, f"--suggest {suggest}", "Give a new name.")

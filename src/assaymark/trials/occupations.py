@@ -1,4 +1,4 @@
-"""O*NET's task statements, and a user's mapping of benchmarks to them."""
+"""O*NET's task statements, and a mapping of benchmarks to them."""
 
 import re
 import sqlite3
@@ -8,7 +8,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from assaymark.errors import InputError, choices
-from assaymark.text import quoted
+from assaymark.text import counted, quoted
+from assaymark.trials import workflows
 from assaymark.trials.plain import PlainTable
 
 WORK_HEADINGS = ("O*NET-SOC Code", "Task ID", "Task", "Title")
@@ -28,13 +29,17 @@ class TaskStatement:
 
 @dataclass
 class Mapping:
-    """The confirmed task ids of each benchmark: mapped one by one, or with a whole occupation."""
+    """The confirmed task ids of each benchmark: mapped one by one, or with a whole occupation.
+
+    `workflows` counts those behind the built-in mapping, and is 0 for a user's own.
+    """
 
     tasks: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     occupations: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     descriptions: dict[str, str] = field(default_factory=dict)
     unconfirmed: int = 0
     model_labelled: int = 0
+    workflows: int = 0
 
 
 def _task_id(text: str) -> str:
@@ -48,6 +53,7 @@ class Work:
         codes, ids, texts, titles = (
             table.columns[table.require(h, "--onet")] for h in WORK_HEADINGS
         )
+        self._path = table.path
         self.statements: dict[str, TaskStatement] = {}
         self._by_occupation: dict[str, set[str]] = defaultdict(set)
         for row, (code, task, text, title) in enumerate(
@@ -87,6 +93,32 @@ class Work:
                     self._add(found, name, occupation, _task_id(task), table.place(row))
                     found.model_labelled += maker.casefold() not in ("", "person", "human")
         return found
+
+    def built_in(self) -> tuple[Mapping, list[str]]:
+        """Give the built-in workflows' mapping, and notes on it.
+
+        O*NET retires tasks from release to release, so one that this file lacks is left out.
+        """
+        links = workflows.links()
+        known = [one for one in links if one.task_id in self._by_occupation.get(one.occupation, ())]
+        if not known:
+            raise InputError(
+                "It has none of the tasks to which the built-in workflows are mapped.",
+                self._path,
+                "Give O*NET's whole Task Statements file, or a mapping of your own.",
+            )
+        found = Mapping(
+            model_labelled=sum(link.made_by == "model" for link in known),
+            workflows=len({(link.benchmark, link.workflow) for link in known}),
+        )
+        for link in known:
+            found.tasks[link.benchmark].add(link.task_id)
+        notes = [f"No mapping was given, so the built-in one ({workflows.digest()}) is used."]
+        if lacking := len({link.task_id for link in set(links).difference(known)}):
+            notes.append(
+                f"This file lacks {counted(lacking, 'task')} of it, left out of the count."
+            )
+        return found, notes
 
     def _add(self, found: Mapping, benchmark: str, occupation: str, task: str, place: str) -> None:
         if task:
