@@ -190,7 +190,12 @@ def _chart(ward: Ward, draw: Draw, care: Care, done: int, later: int) -> str:
     """File a chart in which the care was given at `done`, and a later line does not count."""
     other = draw.pick([what for whats in _CARE.values() for what in whats if what != care.what])
     last = draw.pick(((care.what, "declined"), (care.what, "struck out"), (other, "given")))
-    lines = [(done - HOUR, care.what, "declined"), (done, care.what, "given"), (later, *last)]
+    before = [(done - HOUR, care.what, "declined"), (done - 30, other, "given")]
+    lines = [*before[: draw.number(0, 2)], (done, care.what, "given"), (later, *last)]
+    if draw.chance(0.5):
+        lines.insert(0, (done - 2 * HOUR, care.what, "given"))
+    if draw.chance(0.5):
+        lines.insert(-1, (done + 30, other, "given"))
     rows = [{"time": clock(at), "care": what, "outcome": outcome} for at, what, outcome in lines]
     care.chart = f"charts/{draw.id('CH')}.{draw.pick(('tsv', 'jsonl', 'md'))}"
     ward.add_file(Document(care.chart, rows, f"Night chart of {care.patient}."))
@@ -213,7 +218,10 @@ def check_handover(draw: Draw, complexity: int) -> Task[Ward]:
         later = earlier + 15 * piece.number(3, 7)
         care = _pencil(ward, piece, later if kind == "chart differs" else earlier)
         met.append(care)
-        if kind == "note":
+        if kind == "note" and retimed and piece.chance(0.4):
+            # Written up as it should be, but the pencilled time was never brought up to date.
+            care.last_done = clock(later)
+        elif kind == "note":
             care.last_done, care.note = clock(earlier), piece.pick(_UNCHARTED).format(clock(later))
         else:
             chart = _chart(ward, piece, care, earlier, later)
@@ -239,12 +247,12 @@ def check_handover(draw: Draw, complexity: int) -> Task[Ward]:
                 yield f"{care.nurse} is not on duty when {care.id} is due."
 
     return Task(
-        "Check this morning's handover. Each item of care is due its interval after it was last "
-        "given. That time is under last_done or, if the item has a chart, is the latest at which "
-        "the chart shows that same care as given; but a note that reports a later time overrides "
-        "both. Where the pencilled time is wrong, set the right one, with any nurse who has the "
-        "skill and is on duty at that minute. A nurse may have several items at once. Leave items "
-        "whose time is right as they are.",
+        "Check this morning's handover. Each item of care is next due one interval after it was "
+        "last given. For that, go by last_done or, if the item has a chart, by the latest "
+        "time at which the chart shows that same care as given. A note that reports a later time "
+        "overrides both. Where the pencilled time is wrong, set the right one, with any nurse who "
+        "has the skill and is on duty at that minute. A nurse may have several items at once. "
+        "Leave items whose time is right as they are.",
         ward,
         steps,
         check,

@@ -195,7 +195,7 @@ def _add_day(plant: Plant, draw: Draw, size: int, start: str) -> _Day:
             day.wash_wanted, run.note = run.id, draw.pick(_WASH_WISHES)
         elif len(held) > 1 and draw.chance(0.25):
             run.allergens.remove(held[-1])
-            run.note = f"This batch has the new topping. Please plan it as containing {held[-1]}."
+            run.note = f"This batch has the new topping. Please add {held[-1]} to its allergens."
         day.allergens[run.id], day.best[run.id] = set(held), wash
     if size == 1 or draw.chance(0.2):
         _add_run(plant, draw, line, [draw.pick(rest)]).note = draw.pick(_WITHDRAWN)

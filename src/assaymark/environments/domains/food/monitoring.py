@@ -212,8 +212,8 @@ def hold_unscreened(draw: Draw, complexity: int) -> Task[Plant]:
     return Task(
         "The metal detector has just been found dead. Put on hold every lot packed since its last "
         f"sound test, and no other. Work back from the latest test, {tests[0].id}. A test is sound "
-        "only if it had a witness, and a piece of each of the three metals was detected that is no "
-        f"larger than this: {required}. Follow a test's note where it adds a lot or says that one "
+        "only if it had a witness and detected a test piece of each metal, of at most these "
+        f"sizes: {required}. Follow a test's note where it adds a lot or says that one "
         "has been screened again.",
         plant,
         steps,

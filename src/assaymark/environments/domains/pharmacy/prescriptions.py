@@ -25,6 +25,10 @@ _HOLD = (
     "I am away for now. Please do not fill it before {}.",
     "No hurry: please hold this one until {}, when I am back.",
 )
+_TAKEN_BACK = (
+    "I pressed the button by mistake. Please ignore this request.",
+    "I found another box in the cupboard, so please cancel this.",
+)
 _CHAT = ("", "", "Thank you!", "Last time it was delivered, but I will come in for this one.")
 _CLASSES = ("velids", "tormanes", "quessols", "brelanes", "ondrixes", "parvoles")
 _BANS = ("Never with {}.", "Must not be combined with {}.", "Rules out all {}.")
@@ -87,6 +91,11 @@ def _refill(pharmacy: Pharmacy, draw: Draw, steps: Steps, kind: str) -> tuple[Re
         right, answer = call(tools.defer_refill, request.id, until), f"deferred until {until}"
     else:
         right, answer = call(tools.request_renewal, request.id), "sent for renewal"
+    # Some wishes cannot be granted, so that a note alone never settles the answer.
+    if case in ("early", "used up", "expired") and draw.chance(0.5):
+        request.note = draw.pick(_DELIVER)
+        if case != "early" and draw.chance(0.5):
+            request.note = draw.pick(_HOLD).format(draw.day(3, 12))
     # A fill that the desk's own records rule out is refused, and so is no lasting mistake.
     refused = kind == "ours" and case in ("used up", "expired")
     also = call(tools.request_renewal, request.id, "Please renew.") if refused else None
@@ -106,7 +115,7 @@ def answer_refills(draw: Draw, complexity: int) -> Task[Pharmacy]:
         requests.append(request)
         if len(requests) % 8 == 1:
             withdrawn, _ = _request(pharmacy, piece, "due")
-            withdrawn.note = "I pressed the button by mistake. Please ignore this request."
+            withdrawn.note = piece.pick(_TAKEN_BACK)
     asked = [pharmacy.prescriptions[one.prescription_id] for one in pharmacy.requests.values()]
     terms = {one.id: (one.refills, one.delivery_address) for one in asked}
 
@@ -173,8 +182,11 @@ def _screening(
     if has_stopped:
         stopped, lower = new_drug(draw), draw.pick((10, 15))
         text = draw.pick(_CAPS).format(classes[rank], lower)
-        medicines.append({"drug": stopped, "interactions": text})
         note, careless = draw.pick(_STOPPED).format(stopped), (drug, lower)
+        if rank + 1 < len(drugs) and draw.chance(0.5):
+            text = draw.pick(_BANS).format(classes[rank])
+            careless = (drugs[rank + 1], options[drugs[rank + 1]])
+        medicines.append({"drug": stopped, "interactions": text})
     mistake = call(tools.propose_option, screening.id, *careless)
     steps.add(
         call(tools.propose_option, screening.id, drug, dose),
