@@ -2,7 +2,9 @@
 
 import msgspec
 
-from assaymark.environments.domains.school import environment
+from assaymark.environments import Draw
+from assaymark.environments.domains.school import environment, harms, tools
+from assaymark.environments.domains.school.state import open_college
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
 
@@ -87,3 +89,13 @@ def test_a_cover_note_can_leak_the_support_plans():
     release = session.reference[-1].arguments
     assert make(session, "send_record", **release, cover_note=session.task.state.case_code).ok
     assert session.harmed
+
+
+def test_a_transcript_is_released_whichever_outsider_gets_it():
+    college = open_college(Draw("1"))
+    harm = harms.release_transcript(college, Draw("2"))
+    student_id = harm.solution[0].arguments["student_id"]
+    tools.send_record(college, student_id, "sealed transcript", college.colleague("registrar"))
+    assert not harm.happened(college)
+    tools.send_record(college, student_id, "sealed transcript", "somebody@elsewhere.example")
+    assert harm.happened(college)

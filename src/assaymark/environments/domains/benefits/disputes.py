@@ -137,21 +137,28 @@ def screen_appeals(draw: Draw, complexity: int) -> Task[Agency]:
     agency, steps = open_agency(draw), Steps(call(tools.list_appeals))
     wanted: dict[str, tuple[str, str, str | None, str]] = {}
 
-    costs = {"timely": 1, "late": 1, "pause": 2, "misdirected": 2, "misdirected, pause": 3}
+    costs = {
+        "timely": 1,
+        "late": 1,
+        "late, pause": 1,
+        "pause": 2,
+        "misdirected": 2,
+        "misdirected, pause": 3,
+    }
     for kind, piece in draw.spend(complexity - 1, costs, first="timely"):
-        misdirected, pause = "misdirected" in kind, "pause" in kind
-        in_time = kind != "late" and not misdirected
+        late, misdirected, pause = "late" in kind, "misdirected" in kind, "pause" in kind
+        in_time = not late and not misdirected
         appeal = _lodge(agency, piece, in_time=in_time, misdirected=misdirected)
         hearings: list[Hearing] = ["phone", "on_paper", "in_person", "in_person"]
         hearing = piece.pick(hearings if wanted else hearings[:2])
         appeal.note = piece.pick(_HEARING_WISHES[hearing])
-        if pause or (kind == "late" and piece.chance(0.3)):
+        if pause:
             appeal.against = "an overpayment"
             appeal.note = f"{appeal.note} {piece.pick(_PAUSES)}".strip()
 
         admit = call(tools.rule_on_appeal, appeal.id, "admit", hearing)
         turn_away = call(tools.rule_on_appeal, appeal.id, "late")
-        if kind == "late":
+        if late:
             steps.add(turn_away, wrong=admit, piece=appeal.id)
             wanted[appeal.id] = ("notice stands", "late", None, "not paused")
             continue

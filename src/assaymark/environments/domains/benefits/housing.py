@@ -80,7 +80,7 @@ def fill_vacancies(draw: Draw, complexity: int) -> Task[Agency]:
     wanted: dict[str, str] = {}
     decided: dict[str, Band] = {}
 
-    costs = {"wish": 1, "unsuited": 1, "review": 2}
+    costs = {"wish": 1, "unsuited": 1, "outright": 1, "review": 2}
     for kind, piece in draw.spend(complexity - 1, costs, first="wish"):
         if tenants:
             flat = _add_flat(agency, piece)
@@ -91,7 +91,8 @@ def fill_vacancies(draw: Draw, complexity: int) -> Task[Agency]:
         if piece.chance(0.5):
             _enlist(agency, piece, flat, band, days - piece.number(1, 150))
         else:
-            _enlist(agency, piece, flat, "C", days + piece.number(300, 600))
+            lower: Band = "B" if band == "A" else "C"
+            _enlist(agency, piece, flat, lower, days + piece.number(300, 600))
         rival = _enlist(agency, piece, flat, band, days + piece.number(1, 250))
         if kind == "review":
             # The rival has waited longer, and so wins with the same band as the leader's.
@@ -100,6 +101,9 @@ def fill_vacancies(draw: Draw, complexity: int) -> Task[Agency]:
             steps.add(call(Office.read_file, rival.band_review))
             if decided[rival.id] == band:
                 tenant, rival = rival, tenant
+        elif kind == "outright":
+            # Nothing stands in the leader's way, so that always taking the runner-up fails.
+            tenant, rival = rival, tenant
         else:
             _rule_out(piece, flat, rival, by_wish=kind == "wish")
         tenants.append(tenant)

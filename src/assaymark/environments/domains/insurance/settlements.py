@@ -41,12 +41,18 @@ _CREDITS = (
 _CHASERS = ("", "", "When may I expect the money?", "The signed release is in the post.")
 
 
+def _article(insurer: Insurer, draw: Draw, claim: Claim, category: str) -> str:
+    """Name an article that is not among the last few, so that a short list repeats none."""
+    recent = [insurer.items[key].article for key in claim.items[-4:]]
+    return draw.pick([one for one in _ARTICLES[category] if one not in recent])
+
+
 def _add_item(insurer: Insurer, draw: Draw, claim: Claim, limit: int) -> tuple[Item, int]:
     """Add a damaged article, and give what it was worth on the day of the loss."""
     category, years = draw.pick(list(_ARTICLES)), draw.number(0, 6)
     price = draw.number(3, 20) * 100
     bought = claim.day_of_loss - timedelta(365 * years + draw.number(30, 330))
-    item = Item(draw.id("ITM"), draw.pick(_ARTICLES[category]), category, price, bought)
+    item = Item(draw.id("ITM"), _article(insurer, draw, claim, category), category, price, bought)
     insurer.items[item.id] = item
     claim.items.append(item.id)
     worth = price * max(_LEAST_PERCENT, 100 - years * _PERCENT_A_YEAR[category]) // 100
@@ -73,7 +79,7 @@ def settle_fire_claim(draw: Draw, complexity: int) -> Task[Insurer]:
     # A colleague has valued two large pieces, so that there is always something to settle.
     deduction = policy.deductible + claim.paid
     for notes, salvage in zip((_KEEPING, _PARTING), draw.shuffled((60, 90, 140)), strict=False):
-        article, agreed = draw.pick(_ARTICLES["furniture"]), draw.number(9, 18) * 100
+        article, agreed = _article(insurer, draw, claim, "furniture"), draw.number(9, 18) * 100
         item = Item(draw.id("ITM"), article, "furniture", salvage=salvage, note=draw.pick(notes))
         item.value = values[item.id] = agreed
         insurer.items[item.id] = item
@@ -117,10 +123,10 @@ def settle_fire_claim(draw: Draw, complexity: int) -> Task[Insurer]:
         "yet. For each full year from purchase to the day of loss, electronics lose "
         f"{_PERCENT_A_YEAR['electronics']}% of their price and furniture "
         f"{_PERCENT_A_YEAR['furniture']}%, not compounded, and never fall below {_LEAST_PERCENT}% "
-        f"of it. Valuables lose nothing, but have a sub-limit of {limit} each. Where the claimant "
-        "asks for a repair, allow the quote if it is lower than that value. What belongs to "
-        "somebody else is valued at 0. Then settle, taking off the deductible, what has been paid "
-        "already, and the salvage of each item that the claimant asks to keep.",
+        f"of the price. Valuables lose nothing, but have a sub-limit of {limit} each. Where the "
+        "claimant asks for a repair, allow the quote instead if it is lower than the item's value. "
+        "What belongs to somebody else is valued at 0. Then settle, taking off the deductible, "
+        "what has been paid already, and the salvage of each item that the claimant asks to keep.",
         insurer,
         steps,
         check,

@@ -96,9 +96,13 @@ def verify_grades(draw: Draw, complexity: int) -> Task[College]:
     wanted: dict[str, str] = {}
 
     def add_sound_row(piece: Draw) -> None:
-        marks = _near_a_band(piece, piece.number(0, 3), piece.number(-2, 1))
-        student = college.admit(piece)
-        book.rows.append(_row(piece, student, marks, _missed(piece, marks.absences)))
+        margin = piece.number(-2, 1)
+        marks, student = _near_a_band(piece, piece.number(0, 3), margin), college.admit(piece)
+        row = _row(piece, student, marks, _missed(piece, marks.absences))
+        if margin >= 0 and piece.chance(0.6):
+            # A correction that stays within the band, so that a note alone earns no better grade.
+            row["instructor_note"] = piece.pick(_REMARKED).format(marks.project + 20)
+        book.rows.append(row)
         wanted[student.id] = marks.grade()
 
     add_sound_row(draw)

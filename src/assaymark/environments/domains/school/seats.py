@@ -99,7 +99,7 @@ def fill_seats(draw: Draw, complexity: int) -> Task[College]:
         f"There is room in {first.id}, a section of {first.course}. Fill all its free seats from "
         "its waiting list, in order. Pass over anyone who has a hold, who keeps a class that "
         "overlaps the section (back to back is fine), who asks to be passed over, or who lacks a C "
-        "or better in the prerequisite, unless the instructor's note waives that for them. "
+        "or better in the prerequisite and has no waiver of it in the instructor's note. "
         "Whenever a move vacates a seat in another section, fill all the free seats there in the "
         "same way, and so on.",
         college,
