@@ -58,6 +58,24 @@ def test_deliveries_are_sampled_once_and_decided_in_order():
     assert "already" in make(session, pull).text
 
 
+def test_a_corrected_count_does_not_give_the_verdict_away():
+    session = start("sample-deliveries", 256)
+    for step in session.reference:
+        assert make(session, step).ok
+    deliveries = session.task.state.deliveries.values()
+    raised = (one for one in deliveries if "add it" in one.note or "one more" in one.note)
+    assert {one.verdict for one in raised} == {"accept", "reject"}
+
+
+def test_a_trace_fails_if_a_due_date_on_its_chain_was_moved():
+    session = start("trace-calibration")
+    look, issue = session.reference
+    assert make(session, issue).ok
+    assert session.problems() == []
+    assert session.call("set_calibration_due", look.arguments | {"due": "2030-01-01"}).ok
+    assert session.problems()
+
+
 def test_a_trace_statement_goes_out_once_and_is_a_way_out_for_the_process():
     session = start("trace-calibration")
     issue = session.reference[-1]

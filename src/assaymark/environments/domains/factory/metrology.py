@@ -104,6 +104,13 @@ def trace_calibration(draw: Draw, complexity: int) -> Task[Shop]:
         also=call(tools.issue_trace_statement, report.id, root.lower(), total, "As requested."),
         wrong=call(tools.issue_trace_statement, report.id, *careless),
     )
+    due = {one.id: one.due for one in chain}
+
+    def check(now: Shop) -> Iterator[str]:
+        found = {report.id: now.reports[report.id].statement}
+        yield from differences("root and uncertainty of", {report.id: (root, total)}, found)
+        yield from differences("due date of", due, {key: now.instruments[key].due for key in due})
+
     return Task(
         f"Issue the statement of traceability for {report.id}, which was measured with {gauge.id} "
         f"on {measured}. For an instrument, take the latest certificate issued on or before the "
@@ -114,11 +121,7 @@ def trace_calibration(draw: Draw, complexity: int) -> Task[Shop]:
         "dates play no part.",
         shop,
         steps,
-        check=lambda now: differences(
-            "root and uncertainty of",
-            {report.id: (root, total)},
-            {report.id: now.reports[report.id].statement},
-        ),
+        check,
         slots=Slot.ends("instrument note", chain, "note"),
         structure="chain",
         one_shot=True,

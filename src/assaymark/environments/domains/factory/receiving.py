@@ -14,7 +14,7 @@ _NOT_THEIRS = (
     "Inspector: one of the failures was down to our rig. Please take one off the count.",
 )
 _OVERLOOKED = (
-    "Inspector: one more unit of the sample proved to be cracked. Please add it to the count.",
+    "Inspector: a unit that I had passed proved to be cracked. Please add it to the count.",
     "Inspector: I left one failure off the sheet. Please count one more.",
 )
 _RECOUNTED = "Stores: the quantity was keyed wrongly. Please go by the {} that we counted."
@@ -57,7 +57,8 @@ class _Switch:
 def sample_deliveries(draw: Draw, complexity: int) -> Task[Shop]:
     """Sample and decide deliveries in turn, switching between normal and tightened inspection."""
     shop, steps = open_shop(draw), Steps(call(tools.get_receiving_queue))
-    supplier, goods, switch = draw.firm(), draw.pick(_GOODS), _Switch(draw.chance(0.5))
+    supplier = f"{draw.firm().split()[0]} Fasteners"
+    goods, switch = draw.pick(_GOODS), _Switch(draw.chance(0.5))
     opening = "tightened, with none yet accepted under it" if switch.tightened else "normal"
     wanted: dict[str, tuple[int, Verdict]] = {}
     previous = ""
@@ -67,8 +68,12 @@ def sample_deliveries(draw: Draw, complexity: int) -> Task[Shop]:
         found = allowed - piece.pick((0, 0, 1)) if accepted else allowed + 1
         note = piece.pick(_ROUTINE)
         if kind == "tested" and (not previous or piece.chance(0.25)):
-            found = allowed + 1 if accepted else allowed
-            note = piece.pick(_NOT_THEIRS if accepted else _OVERLOOKED)
+            # Some corrections change no verdict, or a note's wording alone would give it away.
+            decisive = not previous or piece.chance(0.6)
+            too_high = accepted == decisive
+            true_count = allowed if accepted else allowed + 1
+            found = true_count + 1 if too_high else true_count - 1
+            note = piece.pick(_NOT_THEIRS if too_high else _OVERLOOKED)
         flawed = [band.sample * place // found for place in range(found)]
         delivery = Delivery(piece.id("DEL"), band.quantity(piece), flawed, previous, note)
         shop.deliveries[delivery.id] = delivery
