@@ -18,7 +18,7 @@ from assaymark.environments.domains.access.state import (
 _PLACES = ("corridor", "stairwell", "lobby", "link bridge", "workshop", "gallery", "yard")
 _SIDES = ("north door", "south door", "east door", "west door", "service door")
 _JOBS = ("service the chiller", "test the smoke dampers", "replace a pump", "survey the cabling")
-_OBSTACLES = ("keeper", "opens late", "shuts early", "exit only", "level")
+_CLOSURES = ("opens late", "shuts early", "exit only")
 _KEEP_OFF = (
     "Please keep contractors away from {}: the floor behind it is being relaid.",
     "{} opens onto our test benches. No contractors that way, please.",
@@ -28,7 +28,7 @@ _CREWS = ("technicians", "cleaners", "stores team", "researchers", "fitters", "t
 _ABOUT = ("Reviewed in spring.", "Kept by the shift lead.", "Made for the refit, and still in use.")
 _CUT_OFFS = (
     "Supervisor: on short days for now. Please end all door access at {}:00.",
-    "Supervisor: must not work alone in the afternoon, so please stop access at {}:00.",
+    "Supervisor: may work only while I am on site, so please stop access at {}:00.",
 )
 _BADGE_REMARKS = ("", "", "Photo renewed.", "Supervisor: back on full days; no early stop now.")
 
@@ -41,29 +41,33 @@ def _add_zone(site: Site, draw: Draw, name: str = "") -> Zone:
 
 
 def _add_doors(site: Site, draw: Draw, zone: Zone, job: Hours, barred: bool) -> list[Door]:
-    """Give a zone its doors from the street: the right one, a rival, and one of a higher level.
+    """Give a zone its doors from the street: the right one, a rival, and a third.
 
-    The rival is mostly of a lower level, and unusable for one reason.
+    The rival is mostly of a lower level, and unusable for one reason. The third is either that too
+    or of a higher level, so that the right door's rank by level does not give it away.
     """
     doors = [site.add_door(draw, side) for side in draw.shuffled(_SIDES)[:3]]
     zone.doors = [door.id for door in doors]
-    right, rival, higher = doors
+    right, rival, third = doors
     right.level = draw.number(2, 3)
-    rival.level, higher.level = draw.number(1, right.level - 1), right.level + 1
     for door in doors:
         door.hours = (job[0] - draw.number(0, 3), job[1] + draw.number(0, 4))
-    zone.keeper_note = draw.pick(_ZONE_REMARKS).format(right.id)
-    obstacle = "keeper" if barred else draw.pick(_OBSTACLES)
-    if obstacle == "keeper":
-        zone.keeper_note = draw.pick(_KEEP_OFF).format(rival.id)
-    elif obstacle == "opens late":
-        rival.hours = (job[0] + 1, rival.hours[1])
-    elif obstacle == "shuts early":
-        rival.hours = (rival.hours[0], job[1] - 1)
-    elif obstacle == "level":
-        rival.level = right.level + 2
-    else:
-        rival.mode = "exit only"
+    zone.keeper_note = draw.pick(_ZONE_REMARKS).format(draw.pick(doors).id)
+    for door, obstacle in (
+        (rival, "keeper" if barred else draw.pick(("keeper", "level", *_CLOSURES))),
+        (third, "level" if draw.chance(0.6) else draw.pick(_CLOSURES)),
+    ):
+        door.level = draw.number(1, right.level - 1)
+        if obstacle == "keeper":
+            zone.keeper_note = draw.pick(_KEEP_OFF).format(door.id)
+        elif obstacle == "opens late":
+            door.hours = (job[0] + 1, door.hours[1])
+        elif obstacle == "shuts early":
+            door.hours = (door.hours[0], job[1] - 1)
+        elif obstacle == "level":
+            door.level = right.level + draw.number(1, 2)
+        else:
+            door.mode = "exit only"
     return doors
 
 
@@ -84,12 +88,12 @@ def plan_route(draw: Draw, complexity: int) -> Task[Site]:
     for _, piece in draw.spend(complexity - 1, {"zone": 1}):
         zone = _add_zone(site, piece, "" if zones else f"Plant room {piece.number(1, 9)}")
         if ways:
-            right, rival, higher = ways[-1]
+            right, rival, third = ways[-1]
             right.from_zone = zone.id
-            rival.from_zone = higher.from_zone = _add_detour(site, piece).id
+            rival.from_zone = third.from_zone = _add_detour(site, piece).id
             if piece.chance(0.5):
                 # Or the detour would be known by the two doors that lead from it.
-                piece.pick((rival, higher)).from_zone = zone.id
+                piece.pick((rival, third)).from_zone = zone.id
         ways.append(_add_doors(site, piece, zone, job, barred=not zones))
         zones.append(zone)
         steps.add(call(tools.get_zone, zone.id))

@@ -67,7 +67,7 @@ def _side_log(site: Site, draw: Draw, latest: list[_Swipe], alarm: int) -> Docum
         elif event == 4 and position == len(latest) - 3:
             swipes.append(_back(earlier, alarm + draw.number(1, 9)))
     newcomer, fast = _arrival(site, draw), 0
-    text = f"{draw.pick(_ENTRANCES)}, building {draw.number(1, 40)}."
+    text = f"{draw.pick(_ENTRANCES)}, reader {draw.number(1, 40)}."
     if draw.chance(0.25):
         newcomer = _Swipe(alarm - draw.number(3, 20), newcomer.badge_id, "in")
         fast = _FAST_MINUTES
