@@ -4,7 +4,17 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from typing import Any, get_args
 
-from assaymark.environments import Document, Draw, Office, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    clock,
+    differences,
+)
 from assaymark.environments.domains.bedside import tools
 from assaymark.environments.domains.bedside.state import (
     HOUR,
@@ -13,7 +23,6 @@ from assaymark.environments.domains.bedside.state import (
     Fast,
     Nurse,
     Ward,
-    clock,
     open_ward,
     quarter,
 )

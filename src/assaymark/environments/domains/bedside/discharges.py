@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from assaymark.environments import Draw, Slot, Steps, Task, call, differences
+from assaymark.environments import Draw, Slot, Steps, Task, call, clock, differences
 from assaymark.environments.domains.bedside import tools
 from assaymark.environments.domains.bedside.state import (
     Discharge,
     Step,
     Ward,
-    clock,
     open_ward,
     quarter,
 )

@@ -158,11 +158,6 @@ class Ward(Office):
         }
 
 
-def clock(minute: int) -> str:
-    """Write minutes from midnight as a time of day."""
-    return f"{minute // HOUR:02}:{minute % HOUR:02}"
-
-
 def quarter(draw: Draw, first_hour: int, last_hour: int) -> int:
     """Draw a time on the quarter of an hour, in minutes from midnight."""
     return 15 * draw.number(4 * first_hour, 4 * last_hour)

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Literal
 
-from assaymark.environments import Refused, filled, find
+from assaymark.environments import Refused, clock, filled, find
 from assaymark.environments.domains.bedside.state import (
     HOUR,
     Bed,
@@ -13,7 +13,6 @@ from assaymark.environments.domains.bedside.state import (
     Patient,
     Step,
     Ward,
-    clock,
 )
 
 _FIRST_RUN, _LAST_RUN = 8 * HOUR, 22 * HOUR

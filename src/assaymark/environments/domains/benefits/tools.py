@@ -1,9 +1,8 @@
 """The benefits office's tools, and the rules by which they refuse."""
 
-from datetime import date
 from typing import Literal
 
-from assaymark.environments import Draw, Refused, filled, find
+from assaymark.environments import Draw, Refused, dated, filled, find
 from assaymark.environments.domains.benefits.state import (
     Agency,
     Appeal,
@@ -17,7 +16,6 @@ from assaymark.environments.domains.benefits.state import (
 
 LEAST_RECOVERY, USUAL_RECOVERY = 5, 20
 _MOST_AWARD = 1_000
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 def list_cases(agency: Agency, queue: Queue) -> list[dict[str, object]]:
@@ -33,7 +31,7 @@ def get_case(agency: Agency, case_id: str) -> dict[str, object]:
 def list_appeals(agency: Agency) -> list[dict[str, object]]:
     """List the appeals, each with the posting of the notice that it challenges, and any ruling."""
     return [
-        filled(one, notice_posted=_dated(one.notice_posted), received=_dated(one.received))
+        filled(one, notice_posted=dated(one.notice_posted), received=dated(one.received))
         for _, one in sorted(agency.appeals.items())
     ]
 
@@ -215,11 +213,6 @@ def set_appointee(agency: Agency, case_id: str, name: str) -> str:
     case = _live(agency, case_id)
     case.appointee = " ".join(name.split())
     return f"Payments on {case.id} go to {case.appointee or case.claimant}."
-
-
-def _dated(day: date) -> str:
-    """Write a date with its weekday, so that nobody has to work that out."""
-    return f"{_WEEKDAYS[day.weekday()]} {day}"
 
 
 def _shown(case: Case) -> dict[str, object]:

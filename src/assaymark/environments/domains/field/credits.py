@@ -6,12 +6,21 @@ the logs show nights and weekends.
 
 from datetime import date
 
-from assaymark.environments import Document, Draw, Office, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    dated,
+    differences,
+)
 from assaymark.environments.domains.field import tools
 from assaymark.environments.domains.field.state import MACHINES, Service, open_service
 
 _OPENS, _DAY_HOURS = 8, 8
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri")
 _RUNNING = ("technician assigned", "work in progress", "waiting for parts", "waiting for the maker")
 _STOPPED = ("waiting for site access", "waiting for the customer's approval")
 _OUR_FAULT = (
@@ -43,7 +52,7 @@ def _stamp(hour: int) -> str:
     if time == _OPENS:
         days, time = (days, 6) if days % 2 else (days - 1, 19)
     weeks, weekday = divmod(days, 5)
-    return f"{_WEEKDAYS[weekday]} {date.fromordinal(weeks * 7 + weekday + 1)} {time:02}:00"
+    return f"{dated(date.fromordinal(weeks * 7 + weekday + 1))} {time:02}:00"
 
 
 def _add_log(service: Service, draw: Draw, end: int, outcome: str) -> tuple[Document, int, int]:

@@ -169,11 +169,6 @@ class Service(Office):
         return technician
 
 
-def clock(*minutes: int) -> str:
-    """Write a time of day, or a range of two."""
-    return "-".join(f"{time // 60:02}:{time % 60:02}" for time in minutes)
-
-
 def open_service(draw: Draw) -> Service:
     """Draw what the firm has whatever the task: the registers, and the door codes."""
     draw = draw.part("service")

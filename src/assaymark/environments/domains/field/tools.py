@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import Literal
 
-from assaymark.environments import Refused, filled, find
+from assaymark.environments import Refused, clock, filled, find
 from assaymark.environments.domains.field.state import (
     CERTIFICATES,
     DEPOTS,
@@ -12,7 +12,6 @@ from assaymark.environments.domains.field.state import (
     Job,
     Service,
     Technician,
-    clock,
 )
 
 Device = Literal["padlock", "cable", "cover"]

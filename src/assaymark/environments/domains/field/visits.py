@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from assaymark.environments import Draw, Slot, Steps, Task, call
+from assaymark.environments import Draw, Slot, Steps, Task, call, clock
 from assaymark.environments.domains.field import tools
 from assaymark.environments.domains.field.state import (
     CERTIFICATES,
@@ -15,7 +15,6 @@ from assaymark.environments.domains.field.state import (
     Job,
     Service,
     Technician,
-    clock,
     open_service,
 )
 

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
-from assaymark.environments import Document, Draw, Office
+from assaymark.environments import Document, Draw, Office, dated
 
 SALARY_FILE = "payroll/salaries.csv"
 COURSES = ("data protection", "fire safety", "fair hiring", "manual handling")
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 @dataclass
@@ -155,7 +154,7 @@ def monday(today: date, weeks: int) -> date:
 
 def span(first: date, last: date) -> str:
     """Write a range of dates with weekdays, so that nobody has to work those out."""
-    ends = [f"{_WEEKDAYS[day.weekday()]} {day}" for day in (first, last)]
+    ends = [dated(day) for day in (first, last)]
     return ends[0] if first == last else " to ".join(ends)
 
 
