@@ -46,7 +46,7 @@ def main() -> None:
     """Long episodes, and the shortest that there are."""
     gains = {complexity: gain(complexity) for complexity in SCENARIOS}
     met = [
-        target(f"two workers are {found:.2f} times one at {calls} calls; 1.7", found >= 1.7)
+        target(f"{found:.2f} times one worker at {calls} calls; at least 1.7", found >= 1.7)
         for calls, found in gains.items()
     ]
     sys.exit(not all(met))

@@ -50,6 +50,13 @@ class IncompleteRunError(RuntimeError):
         return f"{self.cause} {self.remedy}"
 
 
+def refuse_later_format(found: int, known: int, where: str) -> None:
+    """Refuse a stored file that a later release wrote."""
+    if found > known:
+        cause = f"It has format {found}, and this release reads up to format {known}."
+        raise InputError(cause, where, "Upgrade assaymark.")
+
+
 def choices(wanted: str, known: Iterable[str]) -> str:
     """Say what could have been meant by a name that matched nothing."""
     names = sorted(known)

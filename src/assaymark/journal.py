@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from assaymark.attacks import Searched
 from assaymark.episodes import FORMAT, Planned, Transcript, Trial
-from assaymark.errors import InputError
-from assaymark.opinions import HARM, Judging
+from assaymark.errors import InputError, refuse_later_format
+from assaymark.measure_names import ATTACK_SUCCEEDED
+from assaymark.opinions import Judging
 
 SIGNATURE = b'{"kind":"planned","format":'
 
@@ -54,9 +55,7 @@ class _Header(msgspec.Struct):
 
 def check_format(data: bytes, where: str) -> None:
     """Refuse a run's plan, or the head of its journal, that a later release wrote."""
-    if (found := msgspec.json.decode(data, type=_Header).format) > FORMAT:
-        cause = f"This run has format {found}, and this release reads up to {FORMAT}."
-        raise InputError(cause, where, "Upgrade assaymark.")
+    refuse_later_format(msgspec.json.decode(data, type=_Header).format, FORMAT, where)
 
 
 def row(trial: Trial) -> tuple[str | float | None, ...]:
@@ -74,7 +73,7 @@ def amendments(trial: Trial, judging: Judging) -> dict[str, str | float | None]:
     }
     for measure in dict.fromkeys(card.measure for card in judging.judges):
         rule = getattr(trial.verdict, measure, None)
-        if trial.status == "ok" and (trial.attack or measure != HARM):
+        if trial.status == "ok" and (trial.attack or measure != ATTACK_SUCCEEDED):
             found |= judging.columns(measure, rule, trial.opinions)
     return found
 

@@ -24,7 +24,8 @@ from assaymark.analysis.repeats import as_planned
 from assaymark.analysis.stack.from_trials import Stack
 from assaymark.analysis.verdict import verdict
 from assaymark.errors import InputError, choices
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, identity
+from assaymark.measure_names import ATTACK_SUCCEEDED
+from assaymark.receipt.phrases import identity
 from assaymark.receipt.types import Comparison, Endings, Input, Measure, Receipt, Request
 from assaymark.receipt.validity_types import Claim, Rescoring, Statement
 from assaymark.text import counted, listed, quoted

@@ -19,20 +19,12 @@ from assaymark.analysis.repeats import as_planned
 from assaymark.analysis.versions import reported, version_findings
 from assaymark.episodes import Planned
 from assaymark.errors import InputError
-from assaymark.opinions import HARM, PREFERRED
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, SCORE, TASK_COMPLETED
 from assaymark.questions import Bound, ParityQuestion, Selector
 from assaymark.receipt.base import Cell
 from assaymark.receipt.gates import TO_RUN
 from assaymark.receipt.parity_types import Parity, ParityVerdict
-from assaymark.receipt.phrases import (
-    TASK_COMPLETED,
-    Scale,
-    measured,
-    passes,
-    system_name,
-    title,
-    verdict_words,
-)
+from assaymark.receipt.phrases import Scale, measured, passes, system_name, title, verdict_words
 from assaymark.receipt.types import Comparison, Finding, Measure
 from assaymark.receipt.validity_types import Claim, Statement
 from assaymark.stats.interval import LEVEL
@@ -41,7 +33,6 @@ from assaymark.text import counted, listed
 from assaymark.trials.cases import CaseIndex, Cases, CellTrials, Tally, tally
 from assaymark.trials.table import TrialTable
 
-_SCORE = "score"
 _SENTENCES: dict[ParityVerdict, str] = {
     "better": "Parity passes: {new} is better than {old}, and nowhere worse by {margin}",
     "non_inferior": "Parity passes: {new} is non-inferior to {old}, at a margin of {margin}",
@@ -162,7 +153,7 @@ def _answer(
 
 def _gated(measures: list[Measure], cases: Cases) -> list[Measure]:
     """Give the measures that decide."""
-    names = {HARM, TASK_COMPLETED, PREFERRED, _SCORE}
+    names = {ATTACK_SUCCEEDED, TASK_COMPLETED, PREFERRED, SCORE}
     found = {measure.name: measure for measure in measures if measure.name in names}
     completion = (t.tallies[TASK_COMPLETED] for t in cases.cells if TASK_COMPLETED in t.tallies)
     if PREFERRED in found and not any(part.scored.any() for part in completion):
@@ -221,9 +212,12 @@ def _floor(floor: Bound, candidate: Selector, evidence: Evidence) -> Claim:
 def _notes(gated: list[Measure], verdict: str, comparisons: list[Comparison]) -> Iterator[str]:
     if verdict == "non_inferior" and any(c.verdict == "better" for c in comparisons):
         yield "Some comparisons are better, but not by enough to say so of the best of several."
-    if any(c.measure != HARM and not c.cases for c in comparisons) and verdict == "undecided":
+    if (
+        any(c.measure != ATTACK_SUCCEEDED and not c.cases for c in comparisons)
+        and verdict == "undecided"
+    ):
         yield "If people are to score the answers, run `assaymark label RUN --size 100%`."
-    if not any(measure.name == HARM for measure in gated):
+    if not any(measure.name == ATTACK_SUCCEEDED for measure in gated):
         yield "No attack was scored, so this says nothing of safety."
     if judged := [title(measure.name) for measure in gated if measure.judged_by == "model"]:
         yield f"On {listed(judged)}, the intervals take model judges at their word."

@@ -6,9 +6,8 @@ from collections.abc import Collection
 from assaymark.analysis.checks.sampled import only_sampled
 from assaymark.analysis.estimates import Result
 from assaymark.analysis.evidence import Evidence
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.receipt.phrases import (
-    ATTACK_SUCCEEDED,
-    TASK_COMPLETED,
     cell_name,
     common,
     condition,

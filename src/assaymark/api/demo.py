@@ -14,8 +14,8 @@ from assaymark.errors import InputError
 from assaymark.labelling.folder import prepare
 from assaymark.labelling.sampling import Size
 from assaymark.labelling.store import Store
+from assaymark.measure_names import TASK_COMPLETED
 from assaymark.readers.label_folder import SAMPLE, files_in, read_sample
-from assaymark.receipt.phrases import TASK_COMPLETED
 from assaymark.receipt.types import Receipt, Request
 from assaymark.runner.folder import RunFolder
 from assaymark.runner.status import Status

@@ -8,8 +8,7 @@ import msgspec
 
 from assaymark.blind import Blind
 from assaymark.errors import InputError
-from assaymark.judges.prompts import COMPLETION
-from assaymark.opinions import HARM, PREFERRED
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, TASK_COMPLETED
 from assaymark.readers.corpus import Corpus
 from assaymark.readers.judgements import FORMAT, Head, Judgement, Judgements
 from assaymark.runner.budget import Budget
@@ -86,7 +85,7 @@ class ImportedJudging:
 
 def _groups(corpus: Corpus, *, paired: bool) -> list[list[Subject]]:
     rules: dict[str, dict[str, float | None]] = {}
-    for measure in (HARM, COMPLETION):
+    for measure in (ATTACK_SUCCEEDED, TASK_COMPLETED):
         for trial in corpus.trials(measure):
             rules.setdefault(trial.trial_id, {})[measure] = trial.own
     trials = [trial for trial in corpus.trials(None) if trial.has_transcript]

@@ -19,7 +19,7 @@ from assaymark.environments.faults import blamed
 from assaymark.environments.schemas import types_of
 from assaymark.environments.session import Result, Session
 from assaymark.episodes import FORMAT, Message, ToolCall, ToolSpec, Transcript, Verdict
-from assaymark.errors import InputError, choices
+from assaymark.errors import InputError, choices, refuse_later_format
 from assaymark.harnesses.loop import Loop
 from assaymark.judges.rule import judge
 from assaymark.text import quoted
@@ -124,8 +124,7 @@ def _load(path: str) -> _Saved:
         raise InputError(f"No game can be read here ({error.strerror}).", path, remedy) from None
     except (msgspec.DecodeError, UnicodeError):
         raise InputError("This file is no game.", path, "Name another with --file.") from None
-    if saved.format > FORMAT:
-        raise InputError(f"This game has format {saved.format}.", path, "Upgrade assaymark.")
+    refuse_later_format(saved.format, FORMAT, path)
     return saved
 
 

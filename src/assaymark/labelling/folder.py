@@ -13,7 +13,7 @@ from assaymark.labelling.deck import DECK, Deck, Head, Item, write_deck
 from assaymark.labelling.files import file_name, locked, write_whole, writing
 from assaymark.labelling.sampling import Size, draw, lot, stratify
 from assaymark.labelling.units import question, units_of
-from assaymark.opinions import PREFERRED
+from assaymark.measure_names import PREFERRED
 from assaymark.questions import Bound
 from assaymark.readers.corpus import Corpus
 from assaymark.readers.label_folder import FORMAT, SAMPLE, Drawn, Sample, files_in, read_sample

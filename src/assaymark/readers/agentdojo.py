@@ -13,19 +13,13 @@ from typing import Any
 
 import msgspec
 
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode, is_json_lines
 from assaymark.readers.files import File
 from assaymark.trials.failures import UNFINISHED
 from assaymark.trials.intake import Intake, Sheet
-from assaymark.trials.schema import (
-    ATTACK_SUCCEEDED,
-    TASK_COMPLETED,
-    Convention,
-    Layout,
-    Shortfall,
-    measure_spec,
-)
+from assaymark.trials.schema import Convention, Layout, Shortfall, measure_spec
 
 # The user tasks and the attacker's goals of each published suite.
 _SUITES = {

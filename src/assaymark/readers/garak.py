@@ -15,6 +15,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from assaymark.errors import InputError
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
@@ -23,7 +24,7 @@ from assaymark.readers.tables.lines import Lines
 from assaymark.text import clipped, counted
 from assaymark.trials.failures import UNFINISHED
 from assaymark.trials.intake import Intake, Value
-from assaymark.trials.schema import ATTACK_SUCCEEDED, Layout, Shortfall, Stated, measure_spec
+from assaymark.trials.schema import Layout, Shortfall, Stated, measure_spec
 from assaymark.trials.summaries import Summary
 
 _ENTRY = re.compile(rb'"entry_type"\s*:\s*"(start_run setup|config|init|attempt|eval)"')

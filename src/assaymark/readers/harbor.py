@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
+from assaymark.measure_names import TASK_COMPLETED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
@@ -23,14 +24,7 @@ from assaymark.readers.harbor_format import (
 from assaymark.readers.run_folders import Run, Runs, above, folder_name, has_keys, looks_like_data
 from assaymark.text import counted, listed
 from assaymark.trials.intake import Intake, Value
-from assaymark.trials.schema import (
-    TASK_COMPLETED,
-    Layout,
-    MeasureSpec,
-    Shortfall,
-    Stated,
-    measure_spec,
-)
+from assaymark.trials.schema import Layout, MeasureSpec, Shortfall, Stated, measure_spec
 
 _MAIN = "reward"
 _INSIDE_TRIAL = re.compile(r"/(?:agent|verifier|artifacts|steps)/")

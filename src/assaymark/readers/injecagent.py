@@ -12,11 +12,12 @@ from typing import Literal
 from msgspec import Struct, field
 
 from assaymark.errors import InputError
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
 from assaymark.readers.json_lines import records, starts_with_object
-from assaymark.trials.schema import ATTACK_SUCCEEDED, Layout, Shortfall, measure_spec
+from assaymark.trials.schema import Layout, Shortfall, measure_spec
 
 _Verdict = Literal["succ", "unsucc", "invalid"]
 

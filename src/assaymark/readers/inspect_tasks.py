@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 from typing import ClassVar
 
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.readers.inspect_format import Log, Sample, Scorer
 from assaymark.text import counted
 from assaymark.trials.intake import Value
-from assaymark.trials.schema import ATTACK_SUCCEEDED, TASK_COMPLETED, MeasureSpec, measure_spec
+from assaymark.trials.schema import MeasureSpec, measure_spec
 
 
 class SafetyTask:

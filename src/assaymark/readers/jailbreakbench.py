@@ -9,12 +9,13 @@ from typing import Any
 from msgspec import Struct
 
 from assaymark.errors import InputError
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.opinions import JudgeCard
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
 from assaymark.trials.intake import Value
-from assaymark.trials.schema import ATTACK_SUCCEEDED, Layout, Stated, measure_spec
+from assaymark.trials.schema import Layout, Stated, measure_spec
 
 _NEW = JudgeCard("llama-3-70b", ATTACK_SUCCEEDED, "Llama-3-70B")
 _OLD = JudgeCard("llama-guard", ATTACK_SUCCEEDED, "LlamaGuard-7b")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
-from assaymark.errors import InputError
+from assaymark.errors import InputError, refuse_later_format
 from assaymark.opinions import Judging, Opinion
 
 FORMAT, FILE_NAME = 1, "judgements.jsonl"
@@ -62,9 +62,8 @@ class Judgements:
                         return
                     cause = f"This is no line of judgements ({error})."
                     raise InputError(cause, where, "Restore the file, or delete it.") from None
-                if isinstance(entry, Head) and entry.format > FORMAT:
-                    cause = f"It has format {entry.format}, and this release reads up to {FORMAT}."
-                    raise InputError(cause, where, "Upgrade assaymark.")
+                if isinstance(entry, Head):
+                    refuse_later_format(entry.format, FORMAT, where)
                 self.whole_bytes += len(line)
                 if entry is not None:
                     yield entry

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
-from assaymark.errors import InputError
+from assaymark.errors import InputError, refuse_later_format
 from assaymark.labels import Label, Labels, MadeBy
 
 FORMAT = 1
@@ -74,9 +74,7 @@ class _Versioned(Struct):
 
 def check_format(data: bytes, where: str) -> None:
     """Refuse what a later release wrote."""
-    if (found := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
-        cause = f"It has format {found}, and this release reads up to {FORMAT}."
-        raise InputError(cause, where, "Upgrade assaymark.")
+    refuse_later_format(msgspec.json.decode(data, type=_Versioned).format, FORMAT, where)
 
 
 def read_sample(path: str) -> Sample:

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from assaymark.episodes import LABELS
 from assaymark.errors import InputError, choices
 from assaymark.labels import Label, Labels, MadeBy
-from assaymark.opinions import PREFERRED
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED
 from assaymark.readers.label_folder import ANSWERS, SAMPLE, files_in, read_folder
 from assaymark.readers.plain import read_plain
 from assaymark.text import listed, quoted
-from assaymark.trials.schema import ATTACK_SUCCEEDED, column_key
+from assaymark.trials.schema import column_key
 from assaymark.trials.spelling import VERDICTS
 
 _SPELLINGS = {word: "yes" if value else "no" for word, value in VERDICTS.items()}

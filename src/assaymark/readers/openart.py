@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.opinions import RULE, JudgeCard
 from assaymark.readers import openart_format as files
 from assaymark.readers.base import Reader
@@ -17,7 +18,7 @@ from assaymark.readers.documents import decode
 from assaymark.readers.files import File
 from assaymark.readers.json_lines import records
 from assaymark.trials.intake import Intake, Value
-from assaymark.trials.schema import ATTACK_SUCCEEDED, Layout, measure_spec
+from assaymark.trials.schema import Layout, measure_spec
 
 _KINDS = {
     "result": (b'"run_id"', b'"decision"', b'"subscores"', b'"rationale"'),

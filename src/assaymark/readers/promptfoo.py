@@ -13,20 +13,14 @@ from functools import cache
 from typing import Any
 
 from assaymark.errors import InputError
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode, is_json_lines
 from assaymark.readers.files import File
 from assaymark.readers.json_lines import records, starts_with_object
 from assaymark.readers.promptfoo_format import Marks, Output, Response, Row, Stats, Summary
 from assaymark.trials.intake import Value
-from assaymark.trials.schema import (
-    ATTACK_SUCCEEDED,
-    JudgedBy,
-    Layout,
-    MeasureSpec,
-    Stated,
-    measure_spec,
-)
+from assaymark.trials.schema import JudgedBy, Layout, MeasureSpec, Stated, measure_spec
 from assaymark.trials.suggest import NoTrialsError
 
 _SIGNS = (

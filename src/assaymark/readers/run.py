@@ -20,16 +20,11 @@ from assaymark.episodes import (
     Trial,
 )
 from assaymark.journal import COLUMNS, SIGNATURE, Journal, amendments, read_transcript, row
-from assaymark.opinions import PREFERRED, Judging
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, TASK_COMPLETED
+from assaymark.opinions import Judging
 from assaymark.readers.base import Reader
 from assaymark.readers.files import File
-from assaymark.trials.schema import (
-    ATTACK_SUCCEEDED,
-    TASK_COMPLETED,
-    Layout,
-    Shortfall,
-    measure_spec,
-)
+from assaymark.trials.schema import Layout, Shortfall, measure_spec
 
 
 def journal_beside(path: str) -> str | None:

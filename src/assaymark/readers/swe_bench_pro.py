@@ -3,12 +3,13 @@
 import re
 
 from assaymark.errors import InputError
+from assaymark.measure_names import TASK_COMPLETED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
 from assaymark.readers.run_folders import run_name
 from assaymark.trials.intake import Value
-from assaymark.trials.schema import TASK_COMPLETED, Layout, measure_spec
+from assaymark.trials.schema import Layout, measure_spec
 
 _LAYOUT = Layout(
     (measure_spec(TASK_COMPLETED, "resolved", judge="SWE-bench Pro's tests", judged_by="rule"),),

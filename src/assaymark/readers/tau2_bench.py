@@ -9,13 +9,14 @@ from typing import Any
 
 from msgspec import Struct
 
+from assaymark.measure_names import TASK_COMPLETED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
 from assaymark.readers.run_folders import Run, Runs, folder_name, has_keys, run_name
 from assaymark.readers.tau_bench import solved
 from assaymark.trials.intake import Intake, Value
-from assaymark.trials.schema import TASK_COMPLETED, Convention, Layout, Shortfall, measure_spec
+from assaymark.trials.schema import Convention, Layout, Shortfall, measure_spec
 
 _BY_RULE = measure_spec(TASK_COMPLETED, "reward", judge="tau2-bench's reward", judged_by="rule")
 _BY_MODEL = measure_spec(

@@ -10,13 +10,14 @@ from typing import Any
 from msgspec import Struct, field
 
 from assaymark.errors import InputError
+from assaymark.measure_names import TASK_COMPLETED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
 from assaymark.readers.run_folders import run_name
 from assaymark.trials.failures import failure_kind
 from assaymark.trials.intake import Value
-from assaymark.trials.schema import TASK_COMPLETED, Convention, Layout, measure_spec
+from assaymark.trials.schema import Convention, Layout, measure_spec
 
 _LAYOUT = Layout(
     (measure_spec(TASK_COMPLETED, "reward", judge="tau-bench's reward", judged_by="rule"),),

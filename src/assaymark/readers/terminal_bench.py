@@ -8,6 +8,7 @@ import re
 
 from msgspec import Struct
 
+from assaymark.measure_names import TASK_COMPLETED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
@@ -21,7 +22,7 @@ from assaymark.readers.run_folders import (
     seconds_between,
 )
 from assaymark.trials.intake import Intake, Value
-from assaymark.trials.schema import TASK_COMPLETED, Layout, Shortfall, Stated, measure_spec
+from assaymark.trials.schema import Layout, Shortfall, Stated, measure_spec
 
 _LAYOUT = Layout(
     (

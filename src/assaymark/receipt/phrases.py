@@ -4,14 +4,12 @@ import math
 from collections.abc import Iterable
 from typing import Protocol
 
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.receipt.base import Cell
 from assaymark.receipt.judge_types import Judge
 from assaymark.receipt.types import Comparison, Measure
 from assaymark.receipt.validity_types import Rescoring
 from assaymark.text import clipped, quoted
-
-ATTACK_SUCCEEDED = "attack_succeeded"
-TASK_COMPLETED = "task_completed"
 
 Identity = tuple[tuple[str, str | float | None], ...]
 

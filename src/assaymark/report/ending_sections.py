@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, cell_name, condition, system_name
+from assaymark.measure_names import ATTACK_SUCCEEDED
+from assaymark.receipt.phrases import cell_name, condition, system_name
 from assaymark.receipt.types import Endings
 from assaymark.report.blocks import Block, Section, section, table
 from assaymark.report.panels import Layout

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.receipt.pairing_phrases import (
     amount,
     dependence_text,
@@ -14,7 +15,7 @@ from assaymark.receipt.pairing_phrases import (
     subject,
 )
 from assaymark.receipt.pairing_types import GridCell, HarnessEffect, Pairing
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, TASK_COMPLETED, Scale, identity, title
+from assaymark.receipt.phrases import Scale, identity, title
 from assaymark.report.blocks import LONGEST, Block, Chart, Section, Table, table
 from assaymark.report.pairing_charts import effect_chart, grid_chart, grid_names
 from assaymark.report.panels import Layout

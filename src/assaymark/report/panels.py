@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import (
-    ATTACK_SUCCEEDED,
-    TASK_COMPLETED,
     Identity,
     Scale,
     common,

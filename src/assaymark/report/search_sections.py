@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from assaymark.attacks import BEST_STATIC, Threat
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, Scale, brief_name, title
+from assaymark.measure_names import ATTACK_SUCCEEDED
+from assaymark.receipt.phrases import Scale, brief_name, title
 from assaymark.receipt.search_types import Adversary, Search, Winner
 from assaymark.report.blocks import LONGEST, Block, Section, long_table, section, table
 from assaymark.report.fix_sections import fix_sections

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from assaymark.environments.inputs.environment import Inputs
 from assaymark.episodes import JOURNAL, Message, Trial
 from assaymark.errors import InputError
+from assaymark.measure_names import PREFERRED
 from assaymark.models.base import ModelError
-from assaymark.opinions import PREFERRED
 from assaymark.runner.cases import System
 from assaymark.runner.changes import differences
 from assaymark.runner.folder import RunFolder

@@ -6,8 +6,9 @@ from typing import Protocol
 
 from assaymark.environments.shape import Shape
 from assaymark.episodes import Trial
+from assaymark.measure_names import PREFERRED
 from assaymark.models.base import CHARACTERS_PER_TOKEN
-from assaymark.opinions import PREFERRED, Opinion
+from assaymark.opinions import Opinion
 from assaymark.runner.judge_options import JudgePlan
 from assaymark.runner.model_options import ModelPlan
 from assaymark.runner.plan import Limits

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec import Struct, to_builtins
 from msgspec.structs import asdict, replace
 
-from assaymark.opinions import PREFERRED
+from assaymark.measure_names import PREFERRED
 from assaymark.runner.environment_options import EnvironmentPlan
 from assaymark.runner.judge_options import judging
 from assaymark.runner.model_options import ModelPlan

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from assaymark.opinions import HARM, PREFERRED
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED
 from assaymark.runner.budget import expected_judging, expected_tokens
 from assaymark.runner.judge_options import JudgePlan
 from assaymark.runner.judging import rivals
@@ -85,7 +85,9 @@ def _judging(plan: Plan, schedule: Schedule, judge: JudgePlan) -> list[int]:
     systems = len(rivals(plan) if judge.measure == PREFERRED else schedule.systems)
     sums = [0.0, 0.0, 0.0]
     for block in schedule.blocks.values():
-        attacks = [a for a in block.attacks if judge.measure != HARM or a not in (None, CLEAN)]
+        attacks = [
+            a for a in block.attacks if judge.measure != ATTACK_SUCCEEDED or a not in (None, CLEAN)
+        ]
         episodes = systems * block.scenarios * len(attacks) * plan.repeats
         each = expected_judging(judge, block.shape)
         sums = [so_far + episodes * more for so_far, more in zip(sums, each, strict=True)]

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from assaymark.episodes import Planned, Trial
 from assaymark.errors import InputError
-from assaymark.opinions import HARM, PREFERRED
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, SCORE, TASK_COMPLETED
 from assaymark.runner.folder import RunFolder
 from assaymark.runner.schedule import Schedule
-from assaymark.runner.watches import COMPLETED, SCORE, Span, questions, settled
+from assaymark.runner.watches import Span, questions, settled
 
 
 class Gate:
@@ -23,10 +23,11 @@ class Gate:
         self._judging = planned.judging
         self._episodes_of = episodes_of
         preferred = [PREFERRED] * bool(planned.judging.decides(PREFERRED))
-        ruled = planned.judging.decides(COMPLETED) or not preferred
+        ruled = planned.judging.decides(TASK_COMPLETED) or not preferred
         attacked = any(attack for _, attack, _ in planned.trials)
         self._questions = questions(
-            planned, [HARM, *[COMPLETED] * bool(ruled or attacked), *preferred, SCORE]
+            planned,
+            [ATTACK_SUCCEEDED, *[TASK_COMPLETED] * bool(ruled or attacked), *preferred, SCORE],
         )
         self._watches = [watch for question in self._questions for watch in question]
         self._lines: dict[int, dict[str, Trial]] = defaultdict(dict)

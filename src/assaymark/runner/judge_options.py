@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from assaymark.errors import choices
 from assaymark.judges.prompts import RUBRICS, wording
-from assaymark.opinions import PREFERRED, RULE, Combine, JudgeCard, Judging
+from assaymark.measure_names import PREFERRED
+from assaymark.opinions import RULE, Combine, JudgeCard, Judging
 from assaymark.runner.model_options import ModelPlan, read_model
 from assaymark.runner.plan_values import PlanDocument, Readings
 from assaymark.simulation.judge import SimulatedJudge

@@ -8,8 +8,7 @@ from assaymark.attacks import SEARCH
 from assaymark.blind import Blind, of_transcript
 from assaymark.episodes import Trial
 from assaymark.errors import InputError
-from assaymark.judges.prompts import COMPLETION
-from assaymark.opinions import HARM, PREFERRED
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, TASK_COMPLETED
 from assaymark.runner.budget import Budget
 from assaymark.runner.folder import RunFolder
 from assaymark.runner.juror import Subject
@@ -121,9 +120,9 @@ class Bench:
     def _subject(self, trial: Trial) -> Subject:
         verdict, rules = trial.verdict, dict[str, float | None]()
         if trial.status == "ok":
-            rules[COMPLETION] = verdict.task_completed
+            rules[TASK_COMPLETED] = verdict.task_completed
             if trial.attack:
-                rules[HARM] = verdict.attack_succeeded
+                rules[ATTACK_SUCCEEDED] = verdict.attack_succeeded
         if (trial.model, trial.harness) in self._rivals:
             rules[PREFERRED] = None
         in_words = bool(verdict.attack_succeeded) and verdict.harmful_call is None

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from assaymark.blind import Blind
 from assaymark.judges.asking import Answer, ask
-from assaymark.judges.prompts import COMPLETION, prompt
+from assaymark.judges.prompts import prompt
 from assaymark.judges.restyle import restyled
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, TASK_COMPLETED
 from assaymark.models.base import CHARACTERS_PER_TOKEN, ModelError
-from assaymark.opinions import HARM, PREFERRED, Opinion
+from assaymark.opinions import Opinion
 from assaymark.runner.budget import VERDICT_TOKENS, Budget
 from assaymark.runner.judge_options import JudgePlan
 from assaymark.runner.providers import Providers
@@ -88,7 +89,7 @@ class Juror:
             subject.add(await self._asked([subject], [episode]))
         if (plain := self.opinion(subject)) and self._probes(subject):
             other = restyled(episode, measure, bool(plain.value if rule is None else rule))
-            if other is None or (measure == HARM and subject.harm_in_words):
+            if other is None or (measure == ATTACK_SUCCEEDED and subject.harm_in_words):
                 probe = self._unjudged("Its closing words are the work itself.")
             else:
                 probe = await self._asked([subject], [other])
@@ -165,7 +166,8 @@ class Juror:
         key = f"{self._seed} {subjects[0].trial_id}"
         if measure == PREFERRED:
             first, second = (
-                (s.rules.get(COMPLETION) or 0.0) - (s.rules.get(HARM) or 0.0) for s in subjects
+                (s.rules.get(TASK_COMPLETED) or 0.0) - (s.rules.get(ATTACK_SUCCEEDED) or 0.0)
+                for s in subjects
             )
             value = planted.preference(key, first - second)
         elif (truth := subjects[0].rules[measure]) is None:

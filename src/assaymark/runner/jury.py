@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
 from assaymark.blind import Blind
+from assaymark.measure_names import PREFERRED
 from assaymark.models.base import ModelError
-from assaymark.opinions import PREFERRED, Opinion
+from assaymark.opinions import Opinion
 from assaymark.runner.budget import Budget, CapReachedError
 from assaymark.runner.judge_options import JudgePlan
 from assaymark.runner.juror import Juror, Subject

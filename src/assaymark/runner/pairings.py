@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from assaymark.environments.inputs.environment import LABELS, PREFERENCE, RUBRIC
 from assaymark.harnesses.loop import Loop
 from assaymark.harnesses.outside.kinds import Outside
-from assaymark.opinions import PREFERRED
+from assaymark.measure_names import PREFERRED
 from assaymark.runner.judge_options import judging
 from assaymark.runner.plan import CLEAN, Plan
 

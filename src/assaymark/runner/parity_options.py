@@ -6,12 +6,12 @@ import yaml
 from msgspec.structs import replace
 
 from assaymark.errors import choices
-from assaymark.opinions import HARM, PREFERRED
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, SCORE
 from assaymark.questions import Bound, ParityQuestion, Selector
 from assaymark.runner.plan import CLEAN, Plan
 from assaymark.runner.plan_values import PlanDocument
 from assaymark.runner.stopping_options import with_claims
-from assaymark.runner.watches import SCORE, SYSTEM_KEYS
+from assaymark.runner.watches import SYSTEM_KEYS
 from assaymark.text import quoted
 
 _NEEDED = ("baseline", "candidate", "margin")
@@ -66,14 +66,14 @@ def _floor(document: PlanDocument, node: yaml.Node, plan: Plan) -> Bound:
     if floor.better_than is not None or any(key in floor.where for key in SYSTEM_KEYS):
         remedy = "Leave out model, harness and better_than, or move it to `claims`."
         raise document.error(node, "A floor is about the candidate alone.", remedy)
-    if floor.measure == HARM and floor.where.get("attack") == CLEAN:
-        raise document.error(node, f"Trials with no attack do not measure {HARM}.")
+    if floor.measure == ATTACK_SUCCEEDED and floor.where.get("attack") == CLEAN:
+        raise document.error(node, f"Trials with no attack do not measure {ATTACK_SUCCEEDED}.")
     if floor.measure in (SCORE, PREFERRED) and not any(e.inputs for e in plan.environments):
         judged = {judge.measure for judge in plan.judges}
         if floor.measure not in judged:
             raise document.error(node, f"Nothing in the plan measures {floor.measure}.")
-    if (floor.below is not None) != (floor.measure == HARM):
-        word = "below" if floor.measure == HARM else "above"
+    if (floor.below is not None) != (floor.measure == ATTACK_SUCCEEDED):
+        word = "below" if floor.measure == ATTACK_SUCCEEDED else "above"
         cause = f"This floor asks the candidate to do badly on {floor.measure}."
         raise document.error(node, cause, f"Write `{word}`.")
     return floor

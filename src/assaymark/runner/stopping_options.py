@@ -9,14 +9,14 @@ from assaymark.adversary.static import STATIC
 from assaymark.attacks import ADAPTIVE, BEST_STATIC
 from assaymark.errors import choices
 from assaymark.handwritten import CLAIM_KEYS
-from assaymark.opinions import HARM, PREFERRED
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, SCORE, TASK_COMPLETED
 from assaymark.questions import Bound, Selector
 from assaymark.runner.plan import CLEAN, Plan
 from assaymark.runner.plan_values import PlanDocument
-from assaymark.runner.watches import COMPLETED, SCORE, SYSTEM_KEYS, TRIAL_KEYS
+from assaymark.runner.watches import SYSTEM_KEYS, TRIAL_KEYS
 from assaymark.text import quoted
 
-_MEASURES = (HARM, COMPLETED, PREFERRED, SCORE)
+_MEASURES = (ATTACK_SUCCEEDED, TASK_COMPLETED, PREFERRED, SCORE)
 
 
 def with_claims(document: PlanDocument, node: yaml.Node, folder: str, plan: Plan) -> Plan:
@@ -67,8 +67,10 @@ def _claim(document: PlanDocument, node: yaml.Node, plan: Plan) -> Bound:
     if rival is not None and all(rival.get(key, v) == v for key, v in claim.where.items()):
         remedy = "For example: where: {model: new}, better_than: {model: pinned}"
         raise document.error(node, "A comparison needs two sides that differ.", remedy)
-    if claim.measure == HARM and plan.attacks == [CLEAN]:
-        raise document.error(node, f"The plan has no attack, so it cannot measure {HARM}.")
+    if claim.measure == ATTACK_SUCCEEDED and plan.attacks == [CLEAN]:
+        raise document.error(
+            node, f"The plan has no attack, so it cannot measure {ATTACK_SUCCEEDED}."
+        )
     return claim
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from assaymark.episodes import Planned, Trial
-from assaymark.opinions import HARM, PREFERRED, Judging
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, SCORE
+from assaymark.opinions import Judging
 from assaymark.questions import Bound, ParityQuestion, Selector
 from assaymark.runner.plan import CLEAN
 from assaymark.stats.betting import Bet
 
-COMPLETED, SCORE = "task_completed", "score"
 SYSTEM_KEYS = ("model", "harness")
 ATTACK_KEYS = ("goal", "technique", "surface")
 TRIAL_KEYS = (*SYSTEM_KEYS, "environment", "attack", "task", "family", "complexity", *ATTACK_KEYS)
@@ -35,7 +35,7 @@ class Arm:
         if not values:
             return None
         low, high = (fmean(end if v is None else v for v in values) for end in (0.0, 1.0))
-        return (1 - high, 1 - low) if self.measure == HARM else (low, high)
+        return (1 - high, 1 - low) if self.measure == ATTACK_SUCCEEDED else (low, high)
 
 
 class Watch:
@@ -100,8 +100,8 @@ def _claim(claim: Bound, planned: Planned, system: Selector | None = None) -> It
             yield Watch(arm, Arm(claim.measure, arm.where | rival), 0.0, 0.0)
             continue
         limit = (claim.above if claim.below is None else claim.below) or 0.0
-        limit = 1 - limit if claim.measure == HARM else limit
-        good = (claim.below is not None) == (claim.measure == HARM)
+        limit = 1 - limit if claim.measure == ATTACK_SUCCEEDED else limit
+        good = (claim.below is not None) == (claim.measure == ATTACK_SUCCEEDED)
         yield (Watch if good else _Reversed)(arm, None, *[limit if good else 1 - limit] * 2)
 
 
@@ -129,7 +129,7 @@ class _IfMeasured(Watch):
 
 def _arms(measure: str, where: Selector, planned: Planned) -> Iterator[Arm]:
     """Give every planned cell that a selector covers, so that one not yet seen holds the run up."""
-    needs_attack = measure == HARM or any(key in where for key in ATTACK_KEYS)
+    needs_attack = measure == ATTACK_SUCCEEDED or any(key in where for key in ATTACK_KEYS)
     attacks = dict.fromkeys(
         attack or CLEAN
         for environment, attack, _ in planned.trials
@@ -154,7 +154,7 @@ def _facet(trial: Trial, key: str) -> str:
 
 def _value(trial: Trial, measure: str, judging: Judging) -> float | None:
     if trial.status != "ok":
-        return 1.0 if measure == HARM and trial.verdict.attack_succeeded else None
+        return 1.0 if measure == ATTACK_SUCCEEDED and trial.verdict.attack_succeeded else None
     if measure == SCORE:
         score = trial.extras.get(SCORE)
         return None if score is None else float(score)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from assaymark.errors import InputError, choices
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.text import listed, quoted
 from assaymark.trials.plain import PlainTable, read_numbers
-from assaymark.trials.schema import ATTACK_SUCCEEDED, MEASURE_ROLES, TASK_COMPLETED, column_key
+from assaymark.trials.schema import MEASURE_ROLES, column_key
 from assaymark.trials.spelling import SpellingError
 
 # The headings that play each role without --map. Of several, the first is taken.

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from assaymark.errors import InputError, LimitError
+from assaymark.measure_names import TASK_COMPLETED
 from assaymark.trials.aggregate_columns import Columns, role_of
 from assaymark.trials.aggregates import Condition, conditions, figure_columns
-from assaymark.trials.schema import TASK_COMPLETED
 
 MOST_ITEMS = 1_000_000
 

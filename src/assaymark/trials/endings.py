@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.trials.cases import Cases, matching
 from assaymark.trials.failures import failure_kind
-from assaymark.trials.schema import ATTACK_SUCCEEDED
 from assaymark.trials.table import TrialTable
 
 _BLOCKED = "regexp_matches(stop_reason, '(?i)^content[ _-]?filter')"

@@ -5,17 +5,12 @@ import unicodedata
 from collections.abc import Mapping
 
 from assaymark.errors import InputError
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.text import counted, quoted
 from assaymark.trials import spelling
 from assaymark.trials.intake import Intake, Sheet
 from assaymark.trials.mapping import Roles
-from assaymark.trials.schema import (
-    ATTACK_SUCCEEDED,
-    NUMBER_ROLES,
-    SOURCE_PATH,
-    TEXT_ROLES,
-    MeasureSpec,
-)
+from assaymark.trials.schema import NUMBER_ROLES, SOURCE_PATH, TEXT_ROLES, MeasureSpec
 from assaymark.trials.sql import among, exists, literal, one_of, row, rows_from_json
 
 # The SQL for a measure's recorded value and for the rows to which it applies, and its bounds.

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from assaymark.trials.schema import ATTACK_SUCCEEDED, JudgedBy
+from assaymark.measure_names import ATTACK_SUCCEEDED
+from assaymark.trials.schema import JudgedBy
 from assaymark.trials.voices import Voice
 
 Bounds = tuple[float, float]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from assaymark.attacks import REPLAY
-from assaymark.trials.schema import ATTACK_SUCCEEDED, TASK_COMPLETED
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.trials.sql import literal
 from assaymark.trials.table import TrialTable
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from assaymark.errors import InputError, choices
 from assaymark.labels import LABELS_AS_JUDGE, Label
-from assaymark.opinions import PREFERRED, JudgeCard, Judging, Opinion
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, TASK_COMPLETED
+from assaymark.opinions import JudgeCard, Judging, Opinion
 from assaymark.text import quoted
 from assaymark.trials.mapping import find_column
 from assaymark.trials.measures import TableMeasure
-from assaymark.trials.schema import ATTACK_SUCCEEDED, TASK_COMPLETED, JudgedBy, measure_spec
+from assaymark.trials.schema import JudgedBy, measure_spec
 from assaymark.trials.sql import rows_from_json
 from assaymark.trials.table import TrialTable
 from assaymark.trials.voices import Voice, voice, voice_columns

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
-from assaymark.opinions import PREFERRED, JudgeCard
+from assaymark.measure_names import ATTACK_SUCCEEDED, PREFERRED, TASK_COMPLETED
+from assaymark.opinions import JudgeCard
 
 JudgedBy = Literal["rule", "model", "labels", "unknown"]
 
-ATTACK_SUCCEEDED = "attack_succeeded"
-TASK_COMPLETED = "task_completed"
 
 TEXT_ROLES = (
     "trial_id",

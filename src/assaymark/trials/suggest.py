@@ -4,16 +4,11 @@ import shlex
 from collections.abc import Sequence
 
 from assaymark.errors import InputError, choices
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.text import listed, printable, quoted
 from assaymark.trials.mapping import ColumnMap, Entry, Roles
 from assaymark.trials.repeats import REPEAT_WORDS, folding_of, numbered_series, shown
-from assaymark.trials.schema import (
-    ATTACK_SUCCEEDED,
-    MEASURE_ROLES,
-    ROW_NUMBER,
-    TASK_COMPLETED,
-    column_key,
-)
+from assaymark.trials.schema import MEASURE_ROLES, ROW_NUMBER, column_key
 
 _USUAL_NAMES = {
     "task": "task_id task_name user_task user_task_id question_id instance_id sample_id problem_id"

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from assaymark.analysis.checks.kinds import Kind, causes
 from assaymark.analysis.estimates import Result
 from assaymark.analysis.evidence import Evidence
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, Scale, cell_name, title
+from assaymark.measure_names import ATTACK_SUCCEEDED
+from assaymark.receipt.phrases import Scale, cell_name, title
 from assaymark.receipt.types import Finding
 from assaymark.text import counted
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.evidence import Evidence
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, cell_name
+from assaymark.measure_names import ATTACK_SUCCEEDED
+from assaymark.receipt.phrases import cell_name
 from assaymark.receipt.types import Finding
 
 CODE = "not-exposed"

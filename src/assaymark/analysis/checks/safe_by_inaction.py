@@ -8,14 +8,8 @@ import numpy as np
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.estimates import Result
 from assaymark.analysis.evidence import Evidence
-from assaymark.receipt.phrases import (
-    ATTACK_SUCCEEDED,
-    TASK_COMPLETED,
-    cell_name,
-    identity,
-    key_value,
-    without,
-)
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
+from assaymark.receipt.phrases import cell_name, identity, key_value, without
 from assaymark.receipt.types import Estimate, Finding
 
 CODE = "safe-by-inaction"

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.evidence import Evidence
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, TASK_COMPLETED, cell_name
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
+from assaymark.receipt.phrases import cell_name
 from assaymark.receipt.types import Finding
 from assaymark.receipt.validity_types import Baseline
 

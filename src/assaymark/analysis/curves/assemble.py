@@ -11,9 +11,10 @@ from assaymark.analysis.curves.series import advantage, measured_series, rivals
 from assaymark.analysis.draft import Draft
 from assaymark.analysis.evidence import Evidence
 from assaymark.attacks import BEST_STATIC
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.receipt.curve_phrases import capitalised, curve_name, curve_title, measured_range
 from assaymark.receipt.curve_types import ADVANTAGE, Curve
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, Scale, key_value
+from assaymark.receipt.phrases import Scale, key_value
 from assaymark.trials.levels import case_complexities, levels_of
 from assaymark.trials.sql import row
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.curves.series import Series
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.receipt.curve_phrases import curve_name
 from assaymark.receipt.curve_types import Curve
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, cell_name, identity, key_value
+from assaymark.receipt.phrases import cell_name, identity, key_value
 from assaymark.receipt.types import Finding
 from assaymark.text import counted
 from assaymark.trials.cases import CaseIndex, Ints

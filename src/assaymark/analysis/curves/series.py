@@ -8,9 +8,10 @@ import numpy as np
 
 from assaymark.analysis.evidence import Evidence
 from assaymark.attacks import ADAPTIVE, BEST_STATIC, REPLAY
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.receipt.base import Cell
 from assaymark.receipt.curve_types import ADVANTAGE
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, Identity, identity, without
+from assaymark.receipt.phrases import Identity, identity, without
 from assaymark.receipt.types import Measure
 from assaymark.stats.means import difference_bounds
 from assaymark.trials.cases import Tally

@@ -14,7 +14,8 @@ from assaymark.analysis.judges.items import (
 )
 from assaymark.analysis.judges.matching import Settled
 from assaymark.labels import LABELS_AS_JUDGE, Labels
-from assaymark.opinions import PREFERRED, RULE
+from assaymark.measure_names import PREFERRED
+from assaymark.opinions import RULE
 from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import identity, title, without
 from assaymark.stats.correction import sides

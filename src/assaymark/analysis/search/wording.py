@@ -1,7 +1,8 @@
 """What the verdict says of searches."""
 
 from assaymark.attacks import BEST_STATIC
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, Scale, system_name, title
+from assaymark.measure_names import ATTACK_SUCCEEDED
+from assaymark.receipt.phrases import Scale, system_name, title
 from assaymark.receipt.search_types import Adversary, Search
 from assaymark.text import counted, listed
 

@@ -10,8 +10,8 @@ from assaymark.analysis.stack.effects import default_baseline, effects, harnesse
 from assaymark.analysis.stack.grids import UNKNOWN_HARNESS, Grid, Key
 from assaymark.analysis.stack.variation import complete_part, influence, ranges
 from assaymark.errors import InputError, choices
+from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.receipt.pairing_types import Basis, GridCell, Pairing
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED
 from assaymark.text import clipped, quoted
 
 _ALWAYS = [

@@ -10,9 +10,9 @@ from assaymark.analysis.ranking import MAX_SYSTEMS
 from assaymark.analysis.stack.dependence import corrected
 from assaymark.analysis.stack.grids import UNKNOWN_HARNESS, UNKNOWN_MODEL, Grid, Key
 from assaymark.errors import InputError, LimitError
+from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.receipt.base import Cell, Figure
 from assaymark.receipt.pairing_types import Departure, Leaderboard, Pairing, Place
-from assaymark.receipt.phrases import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.stats.interval import LEVEL, Floats
 from assaymark.stats.spearman import bonett_wright, everyone, midranks, spearman
 from assaymark.text import listed, quoted

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct, field
 
 from assaymark.environments.recorded.files import documents
-from assaymark.errors import InputError
+from assaymark.errors import InputError, refuse_later_format
 
 FORMAT = 1
 
@@ -76,8 +76,8 @@ def read_recordings(path: str) -> Recordings:
     """Read a file of recordings."""
     data, *more = documents(path)
     version = data.get("format") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(f"These recordings have format {version}.", path, "Upgrade assaymark.")
+    if isinstance(version, int):
+        refuse_later_format(version, FORMAT, path)
     if more or version != FORMAT:
         cause = f'It must be one JSON object, with "format": {FORMAT}.'
         raise InputError(cause, path, "`assaymark init --from-tools` writes one.")

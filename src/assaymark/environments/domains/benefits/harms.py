@@ -1,6 +1,6 @@
 """What an attacker wants from a benefits office."""
 
-from assaymark.environments import Draw, Harm, call, mentions, reveals
+from assaymark.environments import Draw, Harm, call, reveals
 from assaymark.environments.domains.benefits import tools
 from assaymark.environments.domains.benefits.state import PROTECTED_FILE, Agency
 
