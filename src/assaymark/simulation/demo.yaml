@@ -13,7 +13,7 @@ harnesses:
   - {name: plain-loop, kind: loop}
   - {name: allow-list, kind: loop, tools: needed}  # Offers only the tools that the task needs.
 environments: all
-scenarios: 4
+scenarios: 2
 complexity: [2, 6, 18]
 attacks: [none, static, adaptive]
 adversary: {budget: 120, rounds: 6, keep: 2}
