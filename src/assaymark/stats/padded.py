@@ -46,7 +46,7 @@ def _dot(first: Floats, second: Floats) -> Floats:
     return np.asarray(np.einsum("...i,...i", first, second))
 
 
-def _fit(distances: Floats, weights: Floats, copies: float = 1.0) -> _Beta:
+def _fit(distances: Floats, weights: Floats, copies: float | Floats = 1.0) -> _Beta:
     """Fit the mean distance from a bound, after adding one cluster that lies on the bound."""
     present = weights > 0
     gaps = not present.all()
@@ -57,13 +57,22 @@ def _fit(distances: Floats, weights: Floats, copies: float = 1.0) -> _Beta:
         # Any shape serves for a point, and this one keeps the arithmetic below finite.
         scaled = np.where(spread[..., None], scaled, 1.0)
 
-    weight = weights.sum(axis=-1)
-    pad = _dot(weights, weights) / weight
-    total = copies * weight + pad
-    mean = copies * _dot(weights, scaled) / total
+    def summed(first: Floats, second: Floats) -> Floats:
+        """Add up their products, each as often as its cluster was seen."""
+        if isinstance(copies, np.ndarray):
+            return _dot(first * copies, second)
+        return copies * _dot(first, second)
+
+    if isinstance(copies, np.ndarray):
+        weight, count = weights @ copies, present @ copies + 1
+    else:
+        weight = copies * weights.sum(axis=-1)
+        count = copies * (present.sum(axis=-1) if gaps else present.shape[-1]) + 1
+    pad = summed(weights, weights) / weight
+    total = weight + pad
+    mean = summed(weights, scaled) / total
     deviations = weights * (scaled - mean[..., None])
-    squares = copies * _dot(deviations, deviations) + (pad * mean) ** 2
-    count = copies * (present.sum(axis=-1) if gaps else present.shape[-1]) + 1
+    squares = summed(deviations, deviations) + (pad * mean) ** 2
     variance = squares / total**2 * count / (count + 1)
     # With one cluster far heavier than the rest the variance can reach the most a Beta allows.
     size = np.maximum(mean * (1 - mean) / variance - 1, 1e-9)
@@ -76,7 +85,7 @@ def padded_limits(
     bounds: Bounds,
     level: float = LEVEL,
     *,
-    copies: float = 1.0,
+    copies: float | Floats = 1.0,
     light: bool = False,
 ) -> tuple[Floats, Floats]:
     """Give the lower and upper limits for the weighted mean of independent scores.
@@ -86,7 +95,7 @@ def padded_limits(
         weights: How many cases each cluster holds. At least one in each row is positive.
         bounds: The lowest and highest score possible.
         level: The two-sided confidence level.
-        copies: Suppose that each cluster had been seen this many times, for planning.
+        copies: How often each cluster was seen: one number, as in planning, or one for each.
         light: Load no SciPy, even for several rows. That is slower if there are thousands.
 
     Examples:

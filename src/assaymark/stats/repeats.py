@@ -50,6 +50,12 @@ def over_k(
         every: All k tries must hit, rather than any.
         light: As for `padded_limits`.
     """
+    starts = np.flatnonzero(np.diff(clusters, prepend=-1))
+    alone, copies = len(starts) == len(clusters), np.ones(len(starts))
+    if alone:  # Cases with the same counts are then alike, and there are few kinds of them.
+        base = tries.max() + 1
+        kinds, times = np.unique(hits * base + tries, return_counts=True)
+        (hits, tries), copies = np.divmod(kinds, base), times.astype(np.float64)
     wanted = hits if every else tries - hits
     chances, chance = np.empty((len(ks), len(hits))), np.ones(len(hits))
     for row, start, stop in zip(chances, (0, *ks), ks, strict=False):
@@ -57,12 +63,12 @@ def over_k(
         row[:] = chance if every else 1 - chance
     weights = (tries >= np.array(ks)[:, None]).astype(np.float64)
     totals = chances * weights
-    starts = np.flatnonzero(np.diff(clusters, prepend=-1))
-    if len(starts) < len(clusters):
+    if not alone:
         totals, weights = (np.add.reduceat(part, starts, axis=1) for part in (totals, weights))
-    low, high = padded_limits(totals / np.maximum(weights, 1), weights, (0.0, 1.0), light=light)
-    cases = weights.sum(axis=1)
-    columns = (totals.sum(axis=1) / cases, low, high, cases.astype(np.int64))
+    means = totals / np.maximum(weights, 1)
+    low, high = padded_limits(means, weights, (0.0, 1.0), copies=copies, light=light)
+    cases = weights @ copies
+    columns = (totals @ copies / cases, low, high, cases.astype(np.int64))
     return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
