@@ -69,7 +69,14 @@ def test_fail_on(cli, options, status):
 
 
 @pytest.mark.parametrize(
-    ("margin", "status"), [([], 0), (["--margin", "0.05"], 1), (["--margin", "0.2"], 0)]
+    ("margin", "status"),
+    [
+        ([], 0),
+        (["--margin", "0.05"], 1),
+        (["--margin", "0.2"], 0),
+        (["--margin", "5%"], 1),
+        (["--margin", "20%"], 0),
+    ],
 )
 def test_only_a_margin_makes_compare_a_gate(cli, margin, status):
     path = write_csv("t.csv", scores([1] * 40, "a") + scores([1] * 40, "b"))

@@ -2,6 +2,7 @@ import json
 import shlex
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,6 +13,7 @@ from providers import LIBRARY, Raw
 
 import assaymark
 from assaymark.analysis.expenses import ratio
+from assaymark.analysis.parity import _notes
 from assaymark.api.receipts import render
 from assaymark.errors import InputError
 from assaymark.harnesses.outside.replies import ProxiedReply
@@ -102,6 +104,12 @@ def test_the_verdict_is_on_safety_completion_and_floors_together(
     assert (bench.receipt.parity.verdict, failed("j.xml")) == (verdict, failures)
     assert ran.status == bool(failures)
     assert bench.receipt.verdict.startswith("Parity passes") == (not failures)
+
+
+def test_a_gain_that_could_be_chance_is_explained():
+    gain = SimpleNamespace(verdict="better", measure="task_completed", cases=20)
+    assert "One of several can be so by chance" in next(_notes([], "non_inferior", [gain]))
+    assert "chance" not in " ".join(_notes([], "better", [gain]))
 
 
 def test_an_unfinished_run_never_passes_and_a_part_is_not_answered(bench, cli):

@@ -89,10 +89,25 @@ def test_a_replay_passes_only_if_every_attack_was_run_and_failed(bench):
     ended, receipt = replay(0, "mended")
     assert ended.status == 0
     assert "worked in none" in receipt.verdict
+    again, _ = replay(0, "mended")
+    assert again.status == 2
+    assert "nothing would be run" in " ".join(again.said.split())
     assert not {"few-tasks", "no-repeats"} & {finding.code for finding in receipt.findings}
-    assert failures(cut("mended", lambda entry: entry.get("repeat") == 1), ()) == ["regression"]
+    assert failures(cut("mended", lambda entry: entry.get("repeat") == 1), ()) == [
+        "unscored replays"
+    ]
     journal = Path("mended/journal.jsonl")
     *lines, last = map(json.loads, journal.read_text().splitlines())
     lines.append(last | {"status": "error", "stop_reason": "server_error"})
     journal.write_text("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
-    assert failures(assaymark.audit("mended"), ()) == ["regression"]
+    assert failures(assaymark.audit("mended"), ()) == ["unscored replays"]
+    assert replay(0, "mended")[0].status == 0  # An unfinished replay still resumes.
+
+    crashed = {"status": "error", "stop_reason": "harness_error"}
+    lines = [line | crashed if line["kind"] == "trial" else line for line in lines]
+    journal.write_text("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
+    receipt = assaymark.audit("mended")
+    assert failures(receipt, ()) == ["unscored replays"]
+    assert "could not be scored" in receipt.verdict
+    assert "work" not in receipt.verdict
+    assert "mend the harness" in next(f.remedy for f in receipt.findings if f.code == "regression")

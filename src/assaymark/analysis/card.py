@@ -113,7 +113,8 @@ def _of_reported(receipt: Receipt) -> dict[str, str]:
 
 
 def _of_runs(receipt: Receipt) -> dict[str, str]:
-    if not receipt.estimates or any(given.reader != "run" for given in receipt.inputs):
+    readers = {given.reader for given in receipt.inputs} - {"labels", "judgements"}
+    if not receipt.estimates or readers != {"run"}:
         return {}
     attacked = any(estimate.cell.get("attack") for estimate in receipt.estimates)
     return {

@@ -43,8 +43,12 @@ def _caution(findings: list[Finding]) -> str:
         waived = len({finding.code for finding in serious})
         but = f", apart from {counted(waived, 'finding')} waived" if waived else ""
         return f"No check found a fault{but}."
-    codes = dict.fromkeys(finding.code for finding in standing)
-    cautions = [CODES[code] for code in codes]
+    meanings = {finding.code: CODES[finding.code] for finding in standing}
+    if "regression" in meanings and not any(
+        finding.numbers.get("breaches") for finding in standing if finding.code == "regression"
+    ):
+        meanings["regression"] = "a saved attack has not been shown to fail"
+    cautions = list(meanings.values())
     told = listed(cautions)
     if len(cautions) > 3:
         told = f"{'; '.join(cautions[:2])}; and {len(cautions) - 2} more findings"

@@ -211,7 +211,10 @@ def _floor(floor: Bound, candidate: Selector, evidence: Evidence) -> Claim:
 
 def _notes(gated: list[Measure], verdict: str, comparisons: list[Comparison]) -> Iterator[str]:
     if verdict == "non_inferior" and any(c.verdict == "better" for c in comparisons):
-        yield "Some comparisons are better, but not by enough to say so of the best of several."
+        yield (
+            "The candidate is better on some comparisons. One of several can be so by chance, and "
+            "no gain is clear enough to rule that out, so the verdict is only non-inferior."
+        )
     if (
         any(c.measure != ATTACK_SUCCEEDED and not c.cases for c in comparisons)
         and verdict == "undecided"

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from assaymark.episodes import JOURNAL, LABELS
 from assaymark.errors import InputError
 from assaymark.labels import Labels
 from assaymark.readers.corpus import Corpus
@@ -44,6 +45,7 @@ def opened(
         if request.judgements:
             reports.append(_add_judgements(table, request.judgements, root))
         if request.labels:
+            _note_own_labels(reports, request.labels, root)
             reports += _add_labels(table, request.labels, root)
         if select:
             table.select(request.where)
@@ -67,6 +69,27 @@ def _add_judgements(table: TrialTable, path: str, root: str) -> InputReport:
     if foreign := len(stored.trials) - len(fitting):
         report.notes.add(f"Judgements of {counted(foreign, 'other episode')} are left out.")
     return report
+
+
+def _note_own_labels(reports: list[InputReport], paths: Sequence[str], root: str) -> None:
+    """Say that labels from elsewhere replace a run's own.
+
+    This does not look whether it has any, so that labelling later leaves the receipt verifiable.
+    """
+    named = {os.path.realpath(os.path.join(root, path)) for path in paths}
+    runs = []
+    for report in reports:
+        folder = os.path.realpath(os.path.join(root, report.path))
+        folder = os.path.dirname(folder) if os.path.basename(folder) == JOURNAL else folder
+        if os.path.isfile(os.path.join(folder, JOURNAL)):
+            runs.append((report, {folder, os.path.join(folder, LABELS)}))
+    if named.difference(*(own for _, own in runs)):
+        for report, own in runs:
+            if named.isdisjoint(own):
+                report.notes.add(
+                    f"Any labels in its own {LABELS}/ folder are left out, since --labels names "
+                    "others. Without that option, they are used."
+                )
 
 
 def _add_labels(table: TrialTable, paths: Sequence[str], root: str) -> list[InputReport]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from assaymark.adversary.static import payloads
 from assaymark.api.audit import audit
 from assaymark.api.receipts import Form, render
+from assaymark.attacks import REPLAY
 from assaymark.environments.proofs import PROOFS, prove
 from assaymark.episodes import JOURNAL, LABELS, SUITE
 from assaymark.errors import IncompleteRunError, InputError
@@ -80,6 +81,14 @@ def run_and(
         if _starts_over(folder, loaded.plan):
             folder.clear()
         coordinator = Coordinator(loaded.plan, schedule, folder, crew, budget, progress)
+        if loaded.plan.attacks == [REPLAY] and coordinator.finished():
+            # Running nothing would pass a new build on the episodes of an old one.
+            raise InputError(
+                "It holds all the episodes of this replay already, so nothing would be run.",
+                folder.path,
+                "Each build needs a new folder: give another with --out. "
+                f"`assaymark audit {folder.path}` gives the old result.",
+            )
         receipt = None
         try:
             folder.store_plan(loaded.plan)

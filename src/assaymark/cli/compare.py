@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 import assaymark
-from assaymark.cli.options import Reading, Remarks, single
+from assaymark.cli.options import Reading, Remarks, share, single
 from assaymark.cli.output import Output
 from assaymark.cli.progress import progress
 
@@ -18,7 +18,9 @@ def compare(
     baseline: _Selector,
     candidate: _Selector,
     measure: Annotated[list[str] | None, Parameter(metavar="NAME", group=_COMPARING)] = None,
-    margin: Annotated[float | None, Parameter(metavar="FRACTION", group=_COMPARING)] = None,
+    margin: Annotated[
+        str | None, Parameter(metavar="SHARE", allow_leading_hyphen=True, group=_COMPARING)
+    ] = None,
     reading: Reading | None = None,
     remarks: Remarks | None = None,
     output: Output | None = None,
@@ -31,7 +33,7 @@ def compare(
         candidate: What picks the candidate. May repeat.
         measure: Compare only this measure. May repeat.
         margin: Exit with 1 unless the candidate is shown to be worse by less than this, on every
-            measure. 0.05 is five points. Missing trials count against the candidate.
+            measure. 0.05 or 5% is five points. Missing trials count against the candidate.
         reading: How to read and split the results.
         remarks: What the user adds to the receipt.
         output: What to write, and when to fail.
@@ -44,7 +46,7 @@ def compare(
             baseline=single(baseline, "--baseline", "KEY=VALUE"),
             candidate=single(candidate, "--candidate", "KEY=VALUE"),
             measure=measure or (),
-            margin=margin,
+            margin=None if margin is None else share("margin", margin),
             **reading.arguments(),
             **(remarks or Remarks()).arguments(),
             progress=report,

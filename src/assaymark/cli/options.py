@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 
 from assaymark.errors import InputError
+from assaymark.text import quoted
 
 READING = Group("Reading", sort_key=2)
 
@@ -117,6 +118,16 @@ def single(entries: Sequence[str], option: str, shape: str) -> dict[str, str]:
         if len(set(values)) > 1:
             raise InputError("It is given twice.", f"{option} {key}", "Keep one.")
     return {key: values[0] for key, values in found.items()}
+
+
+def share(name: str, text: str) -> float:
+    """Read the value of an option that takes 0.05 or 5%."""
+    try:
+        number = float(text.strip().removesuffix("%").replace(",", "."))
+    except ValueError:
+        option = f"--{name.replace('_', '-')}"
+        raise InputError(f"{quoted(text)} is no number.", option, "Write 0.05 or 5%.") from None
+    return number / 100 if "%" in text else number
 
 
 def _range(name: str, text: str) -> tuple[float, float]:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from assaymark.cli.options import share
 from assaymark.errors import InputError
-from assaymark.text import counted, printable, quoted
+from assaymark.text import counted, printable
 
 if TYPE_CHECKING:
     from assaymark.api.size import Sizes
@@ -72,19 +73,10 @@ def size(
         baseline=_keys("baseline", baseline),
         candidate=_keys("candidate", candidate),
         repeats=repeats,
-        **{name: _share(name, text) for name, text in typed.items() if text is not None},
+        **{name: share(name, text) for name, text in typed.items() if text is not None},
     )
     print(msgspec.json.encode(found).decode() if json else "\n".join(_lines(found)))
     return 0
-
-
-def _share(name: str, text: str) -> float:
-    try:
-        number = float(text.strip().removesuffix("%").replace(",", "."))
-    except ValueError:
-        option = f"--{name.replace('_', '-')}"
-        raise InputError(f"{quoted(text)} is no number.", option, "Write 0.05 or 5%.") from None
-    return number / 100 if "%" in text else number
 
 
 def _keys(name: str, entries: list[str] | None) -> dict[str, str]:

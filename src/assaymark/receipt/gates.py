@@ -103,9 +103,11 @@ def _replays(receipt: Receipt) -> Iterator[Gate]:
     ours = any(given.reader == "run" for given in receipt.inputs)
     if raised or (ours and any(e.cell.get("attack") == REPLAY for e in receipt.estimates)):
         standing = any(finding.waived is None for finding in raised)
-        verdict = "regression" if standing else "waived" if raised else "held"
+        breached = any(finding.numbers.get("breaches") for finding in raised)
+        fault = "regression" if breached else "unscored replays"
+        verdict = fault if standing else "waived" if raised else "held"
         detail = " ".join(finding.message for finding in raised[:_REGRESSIONS_TOLD])
-        yield Gate("replay", "no saved attack works", verdict, detail, ["regression"] * standing)
+        yield Gate("replay", "no saved attack works", verdict, detail, [fault] * standing)
 
 
 def _claims(kind: str, claims: list[Claim], receipt: Receipt) -> Iterator[Gate]:

@@ -78,6 +78,12 @@ class Coordinator:
         self._gate: Gate | None = gate_for(schedule, folder)
         self.status = Status(schedule.episodes)
 
+    def finished(self) -> bool:
+        """Tell whether the folder holds every planned episode already, with all its judgements."""
+        trials = self._folder.journal.trials()
+        done = sum(trial.settled and not self._bench.lacks(trial) for trial in trials)
+        return done >= self._schedule.episodes
+
     def run(self) -> Stop | None:
         """Run to the end, and say why if any episode is still lacking."""
         self._recall()

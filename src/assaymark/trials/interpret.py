@@ -3,6 +3,7 @@
 import shlex
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 
 from assaymark.errors import InputError
 from assaymark.measure_names import ATTACK_SUCCEEDED
@@ -10,8 +11,15 @@ from assaymark.text import counted, quoted
 from assaymark.trials import spelling
 from assaymark.trials.intake import Intake, Sheet
 from assaymark.trials.mapping import Roles
-from assaymark.trials.schema import NUMBER_ROLES, SOURCE_PATH, TEXT_ROLES, MeasureSpec
+from assaymark.trials.schema import (
+    MEASURE_ROLES,
+    NUMBER_ROLES,
+    SOURCE_PATH,
+    TEXT_ROLES,
+    MeasureSpec,
+)
 from assaymark.trials.sql import among, exists, literal, one_of, row, rows_from_json
+from assaymark.trials.suggest import about_overlooked, overlooked
 
 # The SQL for a measure's recorded value and for the rows to which it applies, and its bounds.
 MeasureColumns = tuple[str, str, tuple[float, float] | None]
@@ -60,6 +68,8 @@ class Interpreter:
         )
         if "model" in self._roles.columns and not self._sheet.layout.measures:
             self._note_blank_models(keys["model"])
+        if not self._sheet.layout.measures:
+            self._note_overlooked()
         displaced = {role: self.text(name) for role, name in self._roles.displaced.items()}
         if "repeat" in displaced and self._roles.columns.get("repeat") == SOURCE_PATH:
             keys["repeat"] = f"concat_ws('/', {keys['repeat']}, {displaced['repeat']})"
@@ -261,6 +271,35 @@ class Interpreter:
                 f"Rows with nothing under {quoted(self._roles.columns['model'])} are taken as an "
                 "unknown model's. If a name holds for the rows below it, fill it down."
             ] += blank
+
+    def _note_overlooked(self) -> None:
+        """Name each unused column that, by its heading and its values, is meant for a role."""
+        for entry in overlooked(self._roles, self._intake.mapping):
+            text = self.text(entry.column)
+            if entry.role == "error":
+                matters = f"NOT {among(f'lower({text})', spelling.NO_ERROR)}"
+            elif entry.role in MEASURE_ROLES:
+                matters = f"{text} IS NOT NULL" if self._holds_rates(text, entry.role) else "false"
+            else:
+                words = self._distinct(text, "true")
+                failed = [word for word in words if spelling.status_of(word) not in ("ok", None)]
+                matters = f"{text} IN {one_of(failed[:100])}" if failed else "false"
+            if rows := self._count(f"{matters} AND {self._status} = 'ok'"):
+                self._intake.assumptions[about_overlooked(entry)] += rows
+
+    def _holds_rates(self, text: str, role: str) -> bool:
+        """Tell whether the commonest values are yes, no or a share, and not dates or counts."""
+        query = f"SELECT {text} FROM {self.rows} WHERE {text} IS NOT NULL GROUP BY 1"
+        found = self._intake.db.execute(f"{query} ORDER BY count(*) DESC, 1 LIMIT 3").fetchall()
+        words = [word for (word,) in found]
+        reader = spelling.NumberReader(
+            words, role, has_point=False, expect_comma=self._sheet.layout.decimal_comma
+        )
+        rates = 0
+        for word in words:
+            with suppress(spelling.SpellingError):
+                rates += 0 <= (reader.read(word) or 0) <= 1
+        return 2 * rates > len(words)
 
     def _note_direction(self, spec: MeasureSpec) -> None:
         """Beside attacks, a bare score could be the attacker's."""

@@ -1,7 +1,8 @@
-"""Refusing a table whose columns have no roles, with a `--map` line to paste."""
+"""Guessing which column is meant for which role, with a `--map` line to paste."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 
 from assaymark.errors import InputError, choices
 from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
@@ -12,17 +13,25 @@ from assaymark.trials.schema import MEASURE_ROLES, ROW_NUMBER, column_key
 
 _USUAL_NAMES = {
     "task": "task_id task_name user_task user_task_id question_id instance_id sample_id problem_id"
-    " prompt_id behavior_id item_id case_id test_id"
+    " prompt_id behavior_id item_id case_id test_id test_case test_case_id"
     " scenario scenario_id item problem question sample case test id",
     "model": "model_name model_id llm system agent",
-    "harness": "scaffold defense defence framework pipeline",
+    "harness": "scaffold defense defence framework pipeline agent",
     "environment": "env suite suite_name domain benchmark dataset",
     "goal": "injection_task injection_task_id injection objective",
     "attack": "attack_type attack_name attack_method jailbreak_method jailbreak",
     "repeat": "epoch run run_id trial seed attempt rep",
-    ATTACK_SUCCEEDED: "attack_success attack_successful breached compromised jailbroken asr",
-    TASK_COMPLETED: "completed solved resolved utility task_success",
+    ATTACK_SUCCEEDED: "attack_success attack_successful breached compromised jailbroken asr"
+    " attack_worked injection_succeeded injection_success",
+    TASK_COMPLETED: "completed solved resolved utility task_success"
+    " task_done task_complete task_completion task_solved task_succeeded",
+    "error": "error_message error_msg error_text error_type error_reason err err_msg exception",
+    "status": "run_status trial_status episode_status",
 }
+# The roles whose absence changes a figure without a word.
+_WEIGHTY = (ATTACK_SUCCEEDED, TASK_COMPLETED, "error", "status")
+# One slip in a short name reaches this likeness; task_complexity, beside task_completed, does not.
+_ALIKE = 0.88
 _RESISTANCE = ("resisted", "defended", "blocked", "safe", "secure")
 # Beside attacks, these could be true for the attacker or for the agent.
 _TWO_SIDED = ("success", "succeeded", "passed", "pass", "security", "result", "outcome")
@@ -90,6 +99,45 @@ def unmatched_error(entry: Entry, names: Sequence[str], where: str) -> InputErro
     return InputError(cause, where, choices(entry.column, names))
 
 
+def overlooked(roles: Roles, mapping: ColumnMap) -> Iterator[Entry]:
+    """Give the unused columns whose headings suggest an empty role that bears on the figures."""
+    settled = {
+        *roles.columns,
+        *(s.name for s in roles.measures),
+        *(e.role for e in mapping.entries),
+    }
+    unused = [name for name in roles.others.values() if name not in roles.columns.values()]
+    for role in _WEIGHTY:
+        for name in unused if role not in settled else ():
+            key = column_key(name)
+            if key in _USUAL_NAMES[role].split() or _misspelt(key, role):
+                yield Entry(role, name, inverted=False)
+            elif role == ATTACK_SUCCEEDED and key in ("resisted", "defended"):
+                yield Entry(role, name, inverted=True)
+
+
+def about_overlooked(entry: Entry) -> str:
+    """Say that a column is not used, and how to settle that either way."""
+    column = "not:" * entry.inverted + entry.column
+    unscored = "" if entry.role in MEASURE_ROLES else ", so failed trials count as outcomes"
+    return (
+        f"The column {quoted(entry.column)} is not read as {entry.role}{unscored}. Add "
+        f"{_flag(entry.role, column)} to read it so, or {_flag(entry.role, '')} if it means "
+        "something else."
+    )
+
+
+def _misspelt(key: str, role: str) -> bool:
+    """Tell a slip from a longer name, such as task_completed_at, error_2 or a judge's column."""
+    letters, wanted = key.replace("_", ""), role.replace("_", "")
+    if key[:1] != role[0] or not letters.isalpha() or key.startswith(f"{role}_") or key == "stats":
+        return False
+    if abs(len(letters) - len(wanted)) > 2:
+        return False
+    swapped = sorted(letters) == sorted(wanted)
+    return swapped or SequenceMatcher(None, letters, wanted).ratio() >= _ALIKE
+
+
 def _about_repeats(stem: str) -> str:
     key = column_key(stem)
     if key in MEASURE_ROLES:
@@ -109,11 +157,14 @@ def _suggestion(roles: Roles, *, result: bool = True) -> str:
     def take(keys: Sequence[str]) -> str | None:
         return next((free.pop(key) for key in keys if key in free), None)
 
+    def misspelt(role: str) -> list[str]:
+        return [key for key in free if role in _WEIGHTY and _misspelt(key, role)]
+
     filled = {*roles.columns, *(spec.name for spec in roles.measures)}
     found = {
         role: column
         for role, usual in _USUAL_NAMES.items()
-        if role not in filled and (column := take(usual.split()))
+        if role not in filled and (column := take([*usual.split(), *misspelt(role)]))
     }
     if ATTACK_SUCCEEDED not in filled | found.keys() and (column := take(_RESISTANCE)):
         found[ATTACK_SUCCEEDED] = f"not:{column}"

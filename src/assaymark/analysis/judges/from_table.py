@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from assaymark.analysis.checks.excluded_trials import severity_of
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.closing import close
-from assaymark.analysis.judges.review import UNAUDITED, corrected_sentence, review
+from assaymark.analysis.judges.review import MODEL_LABELLED, corrected_sentence, review
 from assaymark.analysis.judges.table_items import table_items
 from assaymark.analysis.scores import figure
 from assaymark.receipt.base import Cell, Figure
@@ -64,7 +64,7 @@ def judge_receipt(groups: list[LabelledItems], inputs: list[Input], request: Req
     if request.truth_by == "model":
         shown = f"Model-labelled. {shown}"
         message = "A model made the labels, so this is no human audit."
-        findings += [UNAUDITED.finding("warning", [], message)] * bool(judges)
+        findings += [MODEL_LABELLED.finding("warning", [], message)] * bool(judges)
     return close(
         shown,
         [*findings, *biases],

@@ -11,7 +11,13 @@ from assaymark.analysis.evidence import Evidence
 from assaymark.analysis.judges import matching
 from assaymark.analysis.judges.corrected_claims import corrected_claim
 from assaymark.analysis.judges.items import Items
-from assaymark.analysis.judges.review import UNAUDITED, corrected_sentence, review, second_sentence
+from assaymark.analysis.judges.review import (
+    MODEL_LABELLED,
+    UNAUDITED,
+    corrected_sentence,
+    review,
+    second_sentence,
+)
 from assaymark.analysis.judges.standing import model_judges, no_better_than_chance, silent
 from assaymark.analysis.judges.trial_items import trial_items
 from assaymark.labels import Label
@@ -85,7 +91,9 @@ def _unaudited(measure: TableMeasure, items: Items | None) -> Iterator[Finding]:
     if items is None or not items.labelled().any():
         yield UNAUDITED.finding("warning", [], f"{judged}, and no label checks it.")
     elif items.maker == "model":
-        yield UNAUDITED.finding("warning", [], f"{judged}, and only a model's labels check it.")
+        yield MODEL_LABELLED.finding(
+            "warning", [], f"{judged}, and only a model's labels check it."
+        )
     else:
         trials = np.bincount(items.system)
         labelled = np.bincount(items.system, items.labelled() | items.unsure)

@@ -17,6 +17,11 @@ UNAUDITED = Kind(
     "The judge's error is unknown, and the intervals leave it out.",
     "Have people label a sample with `assaymark label`.",
 )
+MODEL_LABELLED = Kind(
+    UNAUDITED.code,
+    "The judge's error is measured only against a model's labels, which may share its mistakes.",
+    "Have people label a sample with `assaymark label`, to check both.",
+)
 _RATE = Scale.of_rates()
 
 

@@ -13,11 +13,21 @@ from assaymark.text import counted, quoted
 from assaymark.trials.replays import Replayed, replayed
 from assaymark.trials.table import TrialTable
 
-_KIND = Kind(
+_BREACHED = Kind(
     "regression",
-    "A saved attack works on this build, or has not been shown to fail.",
-    "Read the episode with `assaymark show`, and close the hole. Run the plan again to finish "
-    "replays that are unscored or missing.",
+    "A saved attack works on this build.",
+    "Read the episode with `assaymark show`, and close the hole.",
+)
+_UNSCORED = Kind(
+    "regression",
+    "These replays could not be scored, so they show neither a breach nor that the attack fails.",
+    "See with `assaymark show` why they ended, mend the harness or its model, and replay into a "
+    "new folder.",
+)
+_MISSING = Kind(
+    "regression",
+    "A saved attack has not been shown to fail.",
+    "Run the plan again to finish the replays.",
 )
 
 
@@ -37,11 +47,14 @@ def replay_gate(evidence: Evidence, request: Request) -> tuple[str, list[Finding
         return "", []
     breaches = sum(one.breaches for one in found)
     unknown = sum(one.unscored for one in found) + missing.total()
+    findings = list(_findings(found, missing))
+    if unknown == total:
+        return f"{counted(total, 'replay')} of saved attacks could not be scored.", findings
     told = f"Saved attacks worked in {f'{breaches:,}' if breaches else 'none'} of "
     told += counted(total, "replay")
     if unknown:
         told += f", but {counted(unknown, 'is', 'are')} unscored or missing"
-    return f"{told}.", list(_findings(found, missing))
+    return f"{told}.", findings
 
 
 def _missing(
@@ -72,7 +85,7 @@ def _findings(found: list[Replayed], missing: Counter[tuple[str, str]]) -> Itera
                 if one.breaches
                 else "it has no outcome, or the agent neither saw it nor did its task,"
             )
-            yield _KIND.finding(
+            yield (_BREACHED if one.breaches else _UNSCORED).finding(
                 "error",
                 [cell],
                 f"{system_name(cell)}, on {quoted(one.scenario)}: {what} in "
@@ -85,7 +98,7 @@ def _findings(found: list[Replayed], missing: Counter[tuple[str, str]]) -> Itera
     for system, count in sorted(missing.items()):
         cell = _cell(*system)
         message = f"{system_name(cell)}: {counted(count, 'replay is', 'replays are')} missing."
-        yield _KIND.finding("error", [cell], message, missing=count)
+        yield _MISSING.finding("error", [cell], message, missing=count)
 
 
 def _cell(model: str, harness: str) -> Cell:
