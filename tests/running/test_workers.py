@@ -1,5 +1,6 @@
 """Episodes in other processes: on this machine, and on a real Dask cluster on loopback."""
 
+import asyncio
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,8 +20,9 @@ import pytest
 from clusters import KEY, DaskCluster
 from providers import HANG, LIBRARY, Raw, Say, librarian
 
+import assaymark
 from assaymark.runner import crew
-from assaymark.runner.workers import team
+from assaymark.runner.workers import pools, team
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 COMMAND = [sys.executable, "-m", "assaymark", "run", "plan.yaml", "--out", "out"]
@@ -188,6 +191,40 @@ def test_an_episode_that_kills_its_workers_stops_the_run_and_is_no_outcome(bench
     fatal = f"if {IN_A_WORKER}: environment.tools['set_fine'].run = lambda *_: os._exit(1)"
     outcome = bench.run({"susceptibility": 1}, *LOCAL, **own_environment(fatal))
     assert (outcome.status, "3 workers in turn" in outcome.said, bench.trials) == (3, True, [])
+
+
+def test_a_frozen_worker_is_replaced(bench, monkeypatch):
+    monkeypatch.setattr(team, "SILENT_SECONDS", 3)
+    monkeypatch.setattr(pools, "_GRACE_SECONDS", 0.1)
+    freeze = f"""usual = environment.tools['set_fine'].run
+def once(*given):
+    if {IN_A_WORKER} and not os.path.exists('frozen'):
+        with open('frozen', 'w') as stream:
+            stream.write(str(os.getpid()))
+        os.kill(os.getpid(), {int(signal.SIGSTOP)})
+    return usual(*given)
+environment.tools['set_fine'].run = once"""
+    assert (
+        bench.run({"susceptibility": 1}, *LOCAL, scenarios=6, **own_environment(freeze)).status == 0
+    )
+    assert len(bench.attempts) == 6
+    assert not psutil.pid_exists(int(Path("frozen").read_text()))
+
+
+def test_ctrl_c_stops_a_run_inside_a_running_loop(bench, provider):
+    def script(turn):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return HANG
+
+    async def cell():
+        assaymark.run("plan.yaml", "out")
+
+    provider.script = script
+    bench.plan(real(provider), limits={"timeout": 20})
+    loop = asyncio.new_event_loop()
+    with closing(loop), pytest.raises(assaymark.IncompleteRunError, match="interrupted"):
+        loop.run_until_complete(cell())
+    assert len(provider.turns) == 1
 
 
 def test_a_key_that_the_workers_lack_is_found_before_any_request(

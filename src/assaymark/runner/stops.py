@@ -39,7 +39,9 @@ def interruption() -> Stop:
 
 def workers_stop(error: Exception) -> Stop:
     """Say that no worker is left to go on with."""
-    return Stop(str(error), f"See the workers' logs, then {_AGAIN}")
+    return Stop(
+        str(error), f"Mend that (a worker's own errors are above, or in Dask's log), then {_AGAIN}"
+    )
 
 
 def cap_stop(budget: Budget) -> Stop:

@@ -74,8 +74,8 @@ class Cluster:
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
                 threads = await self._client.nthreads()
-        except Exception:  # Whatever the cause, no worker can be reached without the scheduler.
-            threads = {}
+        except Exception as error:
+            raise OSError(f"The Dask scheduler at {self._address} does not answer") from error
         self._hosts = {
             f"The Dask worker {host}" + f" ({thread + 1})" * (count > 1): host
             for host, count in threads.items()

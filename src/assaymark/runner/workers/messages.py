@@ -129,6 +129,10 @@ class Failed(Message, frozen=True):
         return InputError(self.cause, ", ".join(filter(None, (worker, self.where))), self.remedy)
 
 
+class Alive(Message, frozen=True):
+    """Tells a worker that is waiting from one that is frozen."""
+
+
 class Turn(Message, frozen=True):
     """Asks for leave under a model's pace."""
 
@@ -156,7 +160,7 @@ class Spent(Message, frozen=True):
 
 Order = Brief | Run | Post | Cancel | Leave
 Answer = Ready | Ended | Posted | Dropped | Failed
-Report = Answer | Turn | Hold | Funds | Spent
+Report = Answer | Alive | Turn | Hold | Funds | Spent
 
 
 def line(message: Message) -> bytes:

@@ -30,7 +30,7 @@ class Pool(Protocol):
     """Places for workers."""
 
     async def places(self) -> Collection[str]:
-        """Name each place where a worker can now run, as a message would."""
+        """Name each place where a worker can now run, as a message would, or raise `OSError`."""
 
     async def start(self, place: str) -> Link:
         """Start a worker, or raise `OSError`."""
@@ -72,11 +72,13 @@ class Process:
     async def close(self) -> None:
         self._orders.close()
         try:
-            async with asyncio.timeout(_GRACE_SECONDS):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._process.wait(), _GRACE_SECONDS)
+        finally:
+            if self._process.returncode is None:
+                with suppress(ProcessLookupError):
+                    self._process.kill()
                 await self._process.wait()
-        except TimeoutError:
-            with suppress(ProcessLookupError):
-                self._process.kill()
 
 
 class Cores:

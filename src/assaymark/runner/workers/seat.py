@@ -19,12 +19,14 @@ class Seat:
         name: What a message calls the worker.
         awaited: The orders that it has yet to answer.
         gone: It will answer no more.
+        silence: For how long nothing has come from it, as its keeper counts.
     """
 
     def __init__(self, name: str, link: Link, budget: Budget, providers: Providers) -> None:
         self.name = name
         self.awaited: dict[int, asyncio.Future[m.Answer | None]] = {}
         self.gone = False
+        self.silence = 0.0
         self._link = link
         self._budget = budget
         self._providers = providers
@@ -55,6 +57,7 @@ class Seat:
         lines = m.Lines[m.Report](msgspec.json.Decoder(m.Report))
         try:
             while piece := await self._link.receive():
+                self.silence = 0.0
                 for report in lines.add(piece):
                     self._hear(report)
         finally:
@@ -75,6 +78,8 @@ class Seat:
                 self._link.send(m.line(m.Leave(report.id, not self._budget.spent_cap())))
             case m.Spent():
                 self._budget.spend(report.trial_id, report.tokens, report.cost)
+            case m.Alive():
+                pass
             case _:
                 self.awaited.pop(report.id).set_result(report)
 

@@ -1,15 +1,17 @@
 """Keeping a pool's workers at work. What a lost worker had under way goes to another."""
 
 import asyncio
-import time
+import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
+from assaymark.errors import InputError
 from assaymark.models.base import Exchange
 from assaymark.runner.budget import Budget
 from assaymark.runner.cases import Case, System
@@ -20,7 +22,7 @@ from assaymark.runner.providers import Providers
 from assaymark.runner.workers import messages as m
 from assaymark.runner.workers.pools import Pool
 from assaymark.runner.workers.seat import Seat
-from assaymark.text import clipped
+from assaymark.text import clipped, printable
 
 if TYPE_CHECKING:
     from assaymark.models.anthropic import AnthropicModel
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 A = TypeVar("A", m.Ended, m.Posted)
 
 ALONE_SECONDS = 60.0  # How long a run waits while it has no worker.
+SILENT_SECONDS = 60.0  # After which a worker is taken for frozen.
 _LOOK_SECONDS = 1.0
 _MOST_LOSSES = 3
 
@@ -58,7 +61,8 @@ class Team:
         for model in plan.models:
             self.providers.pace(model)
         self._numbers = count()
-        self._seats: list[Seat] = []
+        self._ready: dict[str, Seat] = {}
+        self._begun = False
         self._served: dict[str, asyncio.Task[None]] = {}
         self._false_starts = Counter[str]()
         self._why_not = ""
@@ -70,12 +74,13 @@ class Team:
         """Start the workers, and wait for all those that are there to show that they can work."""
         self._keeper = asyncio.create_task(self._keep())
         self._keeper.add_done_callback(self._done)
-        await self._until(lambda: 0 < len(self._served) == len(self._seats))
+        await self._until(lambda: 0 < len(self._served) == len(self._seats()))
+        self._begun = True
 
     async def run(self, trial_id: str, system: System, case: Case) -> Ending:
         """Run an episode. If cancelled it ends as an error, which keeps its harm."""
         order = m.Run.of(next(self._numbers), trial_id, system, case)
-        ended = await self._carried_out(order, m.Ended)
+        ended = await self._carried_out(order, m.Ended, f"an episode of {case.scenario.name}")
         if not self._plan.limits.capped:
             self._budget.charge(ended.trial.tokens, ended.trial.cost or 0.0)
         return Ending(ended.trial, ended.transcript, ended.fatal)
@@ -90,12 +95,12 @@ class Team:
 
     async def _post(self, model: int, body: bytes) -> Exchange:
         order = m.Post(next(self._numbers), model, body)
-        return (await self._carried_out(order, m.Posted)).exchange
+        return (await self._carried_out(order, m.Posted, "one request")).exchange
 
-    async def _carried_out(self, order: m.Run | m.Post, kind: type[A]) -> A:
+    async def _carried_out(self, order: m.Run | m.Post, kind: type[A], what: str) -> A:
         for _ in range(_MOST_LOSSES):
-            await self._until(lambda: bool(self._seats))
-            seat = min(self._seats, key=lambda one: len(one.awaited))
+            await self._until(lambda: bool(self._seats()))
+            seat = min(self._seats(), key=lambda one: len(one.awaited))
             awaited = seat.order(order)
             try:
                 answer = await asyncio.shield(awaited)
@@ -107,9 +112,7 @@ class Team:
                 return answer
             if isinstance(answer, m.Failed):
                 raise answer.error(seat.name)
-        raise WorkersLostError(
-            f"{_MOST_LOSSES} workers in turn ended with the same episode under way."
-        )
+        raise WorkersLostError(f"{_MOST_LOSSES} workers in turn ended with {what} under way.")
 
     async def _until(self, so: Callable[[], bool]) -> None:
         while not self._fault and not so():
@@ -120,55 +123,93 @@ class Team:
 
     async def _keep(self) -> None:
         """Keep a worker at each of the pool's places, but for those where none will start."""
-        manned = time.monotonic()
+        alone = 0.0  # Time is counted in looks, so a coordinator that was suspended blames nobody.
         while True:
-            offered = await self._pool.places()
+            try:
+                offered, lack = await self._pool.places(), "There is no worker"
+            except OSError as error:
+                offered, lack = (), str(error)
             places = sorted(place for place in offered if self._false_starts[place] < _MOST_LOSSES)
             for place in places:
                 if place not in self._served and len(self._served) < self._plan.limits.concurrency:
                     self._served[place] = task = asyncio.create_task(self._serve(place))
                     task.add_done_callback(partial(self._done, place=place))
             if self._served:
-                manned = time.monotonic()
+                alone = 0.0
             elif offered:
                 raise WorkersLostError(f"No worker would start. {self._why_not}")
-            elif time.monotonic() - manned > ALONE_SECONDS:
-                raise WorkersLostError(f"There has been no worker for {ALONE_SECONDS:g} s.")
+            elif alone >= ALONE_SECONDS:
+                raise WorkersLostError(f"{lack}, after {ALONE_SECONDS:g} s of waiting.")
+            elif not alone:
+                _tell(f"{lack}. Waiting for up to {ALONE_SECONDS:g} s.")
             await asyncio.sleep(_LOOK_SECONDS)
+            alone += _LOOK_SECONDS * (not self._served)
 
     async def _serve(self, place: str) -> None:
         try:
             link = await self._pool.start(place)
+        except InputError as error:
+            self._unfit(place, error)
+            return
         except OSError as error:
             self._false_start(place, f"could not be started ({clipped(str(error), 200)})")
             return
         seat = Seat(place, link, self._budget, self.providers)
         briefed = seat.order(m.Brief(next(self._numbers), self._plan, self._lent))
-        briefed.add_done_callback(partial(self._take_on, seat))
+        listening = asyncio.create_task(seat.listen())
+        briefed.add_done_callback(partial(self._take_on, seat, listening))
         try:
-            await seat.listen()
+            while not listening.done() and seat.silence < SILENT_SECONDS:
+                seat.silence += _LOOK_SECONDS
+                await asyncio.wait([listening], timeout=_LOOK_SECONDS)
         finally:
-            self._seats = [other for other in self._seats if other is not seat]
+            listening.cancel()
+            with suppress(asyncio.CancelledError):
+                await listening
             await link.close()
         if briefed.result() is None:
             self._false_start(place, "ended before it was ready")
+        elif isinstance(briefed.result(), m.Ready):
+            _tell(f"{place} was lost. What it had under way starts again.")
 
     def _false_start(self, place: str, how: str) -> None:
         self._false_starts[place] += 1
         self._why_not = f"{place} {how}."
 
-    def _take_on(self, seat: Seat, briefed: "asyncio.Future[m.Answer | None]") -> None:
+    def _unfit(self, place: str, error: Exception) -> None:
+        """Refuse the run, or do without the worker if the run has begun."""
+        self._false_starts[place], self._why_not = _MOST_LOSSES, str(error)
+        if self._begun:
+            _tell(f"{error} The run goes on without that worker.")
+        else:
+            self._fault = self._fault or error
+
+    def _take_on(
+        self,
+        seat: Seat,
+        listening: "asyncio.Task[None]",
+        briefed: "asyncio.Future[m.Answer | None]",
+    ) -> None:
         if isinstance(answer := briefed.result(), m.Failed):
-            self._fault = self._fault or answer.error(seat.name)
-        elif answer and not seat.gone:
-            self._seats.append(seat)
+            self._unfit(seat.name, answer.error(seat.name))
+            listening.cancel()
+        elif answer:
+            self._ready[seat.name] = seat
         self._changed.set()
+
+    def _seats(self) -> list[Seat]:
+        return [seat for seat in self._ready.values() if not seat.gone]
 
     def _done(self, task: "asyncio.Task[None]", place: str = "") -> None:
         self._served.pop(place, None)
+        self._ready.pop(place, None)
         if not task.cancelled():
             self._fault = self._fault or task.exception()
         self._changed.set()
+
+
+def _tell(news: str) -> None:
+    logging.getLogger("assaymark").warning(printable(news))
 
 
 class _Keyless(Providers):

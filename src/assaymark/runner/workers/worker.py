@@ -31,6 +31,7 @@ from assaymark.runner.plan import Limits
 from assaymark.runner.providers import Providers
 from assaymark.runner.workers import messages as m
 
+_BEAT_SECONDS = 1.0
 _LAST_SECONDS = 10.0  # To end outside harnesses in, once the coordinator is gone.
 
 
@@ -159,12 +160,20 @@ class _Purse:
 async def _serve(orders: int, reports: int) -> None:
     loop, over = asyncio.get_running_loop(), asyncio.Event()
 
+    writing = threading.Lock()
+
     def write(data: bytes) -> None:
         rest = memoryview(data)
-        while rest:
-            rest = rest[os.write(reports, rest) :]
+        with writing:
+            while rest:
+                rest = rest[os.write(reports, rest) :]
 
     worker = Worker(write)
+
+    def beat() -> None:
+        while True:
+            time.sleep(_BEAT_SECONDS)
+            worker.tell(m.Alive(0))
 
     def listen() -> None:
         lines = m.Lines[m.Order](msgspec.json.Decoder(m.Order))
@@ -177,7 +186,8 @@ async def _serve(orders: int, reports: int) -> None:
             time.sleep(_LAST_SECONDS)
             os._exit(1)
 
-    threading.Thread(target=listen, daemon=True).start()
+    for job in (listen, beat):
+        threading.Thread(target=job, daemon=True).start()
     await over.wait()
     await worker.close()
 
