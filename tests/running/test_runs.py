@@ -234,7 +234,7 @@ def test_a_dry_run_counts_exactly_estimates_closely_and_writes_nothing(bench):
 def test_the_starter_plan_is_small_capped_and_runs_as_it_is(cli):
     assert (cli("init").status, cli("init").status) == (0, 2)
     forecast = json.loads(cli("run", "plan.yaml", "--dry-run", "--json", "-").out)
-    assert (forecast["episodes"], forecast["warnings"]) == (200, [])
+    assert (forecast["episodes"], forecast["warnings"]) == (160, [])
     assert cli("run", "plan.yaml", "--out", "out").status == 0
     assert RunFolder("out").stored_plan().limits.tokens
 
