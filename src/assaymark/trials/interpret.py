@@ -87,6 +87,12 @@ class Interpreter:
         """Give a column as text, with blanks as null."""
         return self._sheet.column(name).as_text()
 
+    def never(self, text: str, test: str) -> bool:
+        """Tell that no `word` of a large column passes a test, so that each scan can skip it."""
+        words = f"SELECT DISTINCT {text} AS word FROM {self.rows}"
+        query = f"SELECT bool_or({test}) FROM ({words})"
+        return self._sheet.in_place and not row(self._intake.db, query)[0]
+
     def measures(self) -> dict[MeasureSpec, MeasureColumns]:
         """Give the measures. One that is empty throughout, beside others, was not measured."""
         found = {spec: self._measure(spec) for spec in self._roles.measures}
@@ -174,7 +180,9 @@ class Interpreter:
         blank = among(f"lower({text})", _BLANKS[role])
         if role == "trial_id":  # Ids are all different, and most are too long to need a look.
             blank = f"(length({text}) <= {max(map(len, _BLANKS[role]))} AND {blank})"
-        if self._sheet.in_place and not self._any(blank):
+            if self._sheet.in_place and not self._any(blank):
+                return text
+        elif self.never(text, among("lower(word)", _BLANKS[role])):
             return text
         return f"CASE WHEN NOT {blank} THEN {text} END"
 

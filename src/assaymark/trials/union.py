@@ -78,10 +78,9 @@ class Union:
     def _select(self, intake: Intake, sheet: Sheet, roles: Roles) -> str:
         reading = Interpreter(intake, sheet, roles)
         columns = reading.keys()
-        model = columns["model"]
-        # The pattern is slow, and a glance rules most names out: no slash, and no first letter s.
-        by_name = f"""CASE WHEN contains({model}, '/') OR ascii({model}) IN (83, 115)
-            THEN regexp_matches({model}, {literal(_SIMULATED_MODELS)}) END"""
+        by_name = f"regexp_matches({columns['model']}, {literal(_SIMULATED_MODELS)})"
+        if reading.never(columns["model"], f"regexp_matches(word, {literal(_SIMULATED_MODELS)})"):
+            by_name = "false"
         columns["simulated"] = f"coalesce({columns['simulated']} > 0 OR {by_name}, false)::DOUBLE"
         columns["given_id"] = columns["trial_id"]
         if sheet.layout.variant in sheet.columns:
