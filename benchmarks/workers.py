@@ -15,7 +15,7 @@ from subprocess import DEVNULL, run
 from timing import ASSAYMARK, target
 
 ROUNDS = 3
-SCENARIOS = {64: 1_500, 2: 5_000}  # By complexity, in each of two environments.
+SCENARIOS = {64: 1_500, 2: 3_000}  # By complexity, in each of two environments.
 
 
 def seconds(folder: Path, workers: int) -> float:
