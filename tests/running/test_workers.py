@@ -259,7 +259,7 @@ def test_without_dask_the_install_command_is_given(bench, monkeypatch):
 def test_a_run_takes_more_cores_only_when_its_own_is_the_limit(bench, provider, monkeypatch, busy):
     started, opening = [], team.Team.open
     monkeypatch.setattr(team.Team, "open", lambda *given: started.append(1) or opening(*given))
-    for name, value in (("cores", lambda: 2), ("_WORTH_SECONDS", 0), ("_WINDOW_SECONDS", 0.2)):
+    for name, value in (("cores", lambda: 4), ("_WORTH_SECONDS", 0), ("_WINDOW_SECONDS", 0.2)):
         monkeypatch.setattr(crew, name, value)
     monkeypatch.setattr(crew, "_BUSY", 0.1 if busy else 0.85)  # Other tests share the cores.
     provider.script = lambda turn: time.sleep(0.1)

@@ -63,6 +63,8 @@ def crew_for(plan: Plan, budget: Budget, workers: int | None, scheduler: str | N
         # A function may hold a whole model, and under a cap every simulated step would ask leave.
         shy = any(isinstance(harness, Function) for harness in plan.harnesses)
         shy |= plan.limits.capped and any(model.api == "simulated" for model in plan.models)
+        # With a real model the coordinator gives leave for every request, and needs a core itself.
+        shy |= cores() < 3 and any(model.base_url for model in plan.models)
         workers = 1 if shy or one_port else min(cores(), plan.limits.concurrency // 2)
         if workers > 1:
             return _Growing(alone, Team(plan, budget, Cores(workers), alone.providers))
