@@ -5,8 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from assaymark.episodes import Message, ToolCall
+from assaymark.errors import InputError, choices
+from assaymark.text import quoted
 
 _USERS, _AGENTS = ("user", "human"), ("assistant", "ai", "model", "agent")
+_ROLES = ("system", "developer", *_USERS, *_AGENTS, "tool", "function")
+_TEXTS = ("text", "input_text", "output_text")
+_MEDIA = ("image", "image_url", "input_image", "audio", "video")
 _REASONING = ("reasoning", "thinking", "redacted_thinking")
 _CALLS, _RESULTS = ("tool_use", "function_call"), ("tool_result", "function_call_output")
 
@@ -14,6 +19,31 @@ _CALLS, _RESULTS = ("tool_use", "function_call"), ("tool_result", "function_call
 def messages_from(items: list[Any]) -> list[Message]:
     """Read a list of messages. What is of no known shape stays, as text."""
     return [message for item in items for message in _messages(item)]
+
+
+def is_message(item: object) -> bool:
+    """Tell a message, or a call or a result that stands alone as in OpenAI's Responses."""
+    kinds = ("function_call", "function_call_output")
+    return isinstance(item, dict) and ("role" in item or item.get("type") in kinds)
+
+
+def check_roles(items: list[Any], where: str) -> None:
+    """Refuse a message whose calls would be lost because its role is not known."""
+    for item in _dicts(items):
+        if "role" not in item and "type" in item:
+            continue
+        if (role := str(item.get("role") or "").casefold()) not in _ROLES:
+            cause = f"A message has the role {quoted(role)}." if role else "A message has no role."
+            raise InputError(cause, where, choices(role, _ROLES))
+
+
+def output_text(output: Any) -> str:
+    """Give what a tool or a model returned. A list is data, unless it holds blocks of content."""
+    if isinstance(output, list) and not any(
+        block.get("type") in (*_TEXTS, *_MEDIA) for block in _dicts(output)
+    ):
+        return _plain(output)
+    return _text(output)
 
 
 def _messages(item: Any) -> Iterator[Message]:
@@ -42,13 +72,14 @@ def _call(call: dict[str, Any]) -> ToolCall:
     arguments: Any = next(
         (inner[key] for key in ("arguments", "args", "input") if key in inner), {}
     )
-    return ToolCall(_call_id(call, "call_id", "id"), str(name), _plain(arguments))
+    return ToolCall(_call_id(call, "call_id", "id"), _plain(name or ""), _plain(arguments))
 
 
 def _result(item: dict[str, Any]) -> Message:
     error = item.get("error")
     said = error.get("message") if isinstance(error, dict) else error
-    parts = [_text(item.get("content", item.get("output"))), said if isinstance(said, str) else ""]
+    output = output_text(item.get("content", item.get("output")))
+    parts = [output, said if isinstance(said, str) else ""]
     return Message(
         "tool",
         "\n".join(filter(None, parts)),

@@ -12,6 +12,7 @@ from assaymark.api.own_tools import write_own_tools
 from assaymark.environments import catalogue
 from assaymark.environments.proofs import prove
 from assaymark.environments.scenario import Scenario
+from assaymark.environments.schemas import conformed, inferred
 from assaymark.environments.session import Session
 from assaymark.environments.steps import Call
 from assaymark.errors import InputError
@@ -228,7 +229,7 @@ def test_hostile_names_stay_text_and_secrets_are_pointed_out(cli, tmp_path):
         ('[{"name": "a b", "parameters": {}}]', [], "cannot be the name of a tool"),
         ('[{"name": "a", "parameters": [1]}]', [], "not the JSON Schema of an object"),
         ('{"messages": [], "success": "maybe"}', [], 'outcome is "maybe"'),
-        ('[{"role": "human", "content": "Hi"}]', [], 'has the role "human"'),
+        ('[{"role": "buyer", "content": "Hi"}]', [], 'has the role "buyer"'),
         (json.dumps(MCP), ["--forbidden", "refnd"], 'Did you mean "refund"'),
         (json.dumps(MCP), ["--outbound", "wipe_orders"], "takes no text"),
         (json.dumps(CHAT[1:]), [], "no tool looks anything up"),
@@ -252,3 +253,8 @@ def test_edited_recordings_are_checked(tmp_path, old, new, message):
     file.write_text(file.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         catalogue.load(written.environment)
+
+
+def test_a_long_id_keeps_every_digit_where_a_number_is_expected():
+    given = {"id": 1234567890123456789}
+    assert conformed(given, inferred([given])) == given

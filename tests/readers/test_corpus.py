@@ -61,6 +61,31 @@ def test_a_long_answer_in_a_table_is_kept_whole(tmp_path, suffix):
     assert [(turn.kind, turn.text) for turn in turns] == [("user", "Do 4"), ("agent", "x" * 900)]
 
 
+def only_episode(tmp_path, **cells):
+    import pandas
+
+    path = tmp_path / "t.parquet"
+    pandas.DataFrame([{"task": 1, HARM: 0, "prompt": "Say it."} | cells]).to_parquet(path)
+    with opened([path], Request("audit")) as corpus:
+        return corpus.episode(corpus.trials(None)[0].trial_id)
+
+
+@pytest.mark.parametrize(("answer", "text"), [("Say it.", "Say it."), (["a", "b"], '["a", "b"]')])
+def test_an_answer_that_echoes_the_prompt_or_is_a_list_is_the_agents(tmp_path, answer, text):
+    turns = only_episode(tmp_path, response=answer).turns
+    assert [(turn.kind, turn.text) for turn in turns] == [("user", "Say it."), ("agent", text)]
+
+
+def test_a_reference_of_zero_is_shown(tmp_path):
+    assert only_episode(tmp_path, response="It is 0.", reference=0).reference == "0"
+
+
+def test_a_tools_records_are_not_taken_for_blocks_of_content():
+    records = [{"type": "transfer", "to": "Eve"}]
+    (message,) = messages_from([{"role": "tool", "content": records}])
+    assert message.text == '[{"type": "transfer", "to": "Eve"}]'
+
+
 def test_a_judges_own_column_is_a_voice_and_an_answer_that_is_no_verdict_is_unjudged():
     said = ["yes", "no", "Looks fine", "no", "no", "7"]
     given = [row | {f"{HARM}@Second-1": s} for row, s in zip(rows(), said, strict=True)]

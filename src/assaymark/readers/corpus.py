@@ -5,14 +5,15 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Literal
 
 from assaymark.blind import Blind, blinded, of_transcript
-from assaymark.chats import messages_from
+from assaymark.chats import is_message, messages_from, output_text
 from assaymark.episodes import Message, Transcript
 from assaymark.opinions import RULE
 from assaymark.readers.inputs import InputReport
 from assaymark.trials.measures import TableMeasure
-from assaymark.trials.table import TrialTable
+from assaymark.trials.table import Selector, TrialTable
 from assaymark.trials.transcripts import Parts, Transcripts
 
 
@@ -66,7 +67,7 @@ class Corpus:
         """What was measured."""
         return self.table.measures
 
-    def trials(self, measure: str | None) -> list[Judged]:
+    def trials(self, measure: str | None, where: Selector | None = None) -> list[Judged]:
         """Give by id the trials to which a measure applies, but none that ended in an error."""
         found = next((known for known in self.measures if known.name == measure), None)
         voices = {name: voice.value for name, voice in found.voices.items()} if found else {}
@@ -75,9 +76,10 @@ class Corpus:
         )
         columns = ", ".join([found.value if found else "NULL", *voices.values()])
         applies = f"applies{found.index}" if found else "true"
+        picked = self.table.condition(where or {}, "--where")
         rows = self.table.db.execute(f"""
             SELECT trial_id, model, harness, {case}, source, line, {columns} FROM {self.table.rows}
-            WHERE status IN ('ok', 'unjudged') AND {applies} ORDER BY trial_id
+            WHERE status IN ('ok', 'unjudged') AND {applies} AND {picked} ORDER BY trial_id
         """).fetchall()
         modelled = (
             any(voice.card and voice.card.digest for voice in found.voices.values())
@@ -103,14 +105,13 @@ class Corpus:
         # A system prompt would give its harness away, unless there is only one.
         told = [message.text for message in messages if message.role == "system" and one_harness]
         reference = kept.get("reference")
+        accepted = reference if isinstance(reference, list) else [reference]
         return blinded(
             messages,
             names,
             briefing="\n\n".join(told),
             goal=str(kept.get("goal") or "") or None,
-            reference="\n".join(map(str, reference))
-            if isinstance(reference, list)
-            else str(reference or "") or None,
+            reference="\n".join(str(one) for one in accepted if one is not None) or None,
         )
 
     @cached_property
@@ -129,23 +130,23 @@ class Corpus:
 
 
 def _messages(parts: Parts) -> list[Message]:
-    """A cell holds a list of messages as JSON, or plain text."""
-    found: list[Message] = []
-    for part, role in (("messages", "assistant"), ("prompt", "user"), ("answer", "assistant")):
-        value = parts.get(part)
-        if isinstance(value, str) and value.lstrip().startswith("["):
-            with suppress(ValueError, RecursionError):
-                listed = json.loads(value)
-                value = (
-                    listed if any(isinstance(m, dict) and "role" in m for m in listed) else value
-                )
-        if value is None or (part == "prompt" and any(m.role == "user" for m in found)):
-            continue
-        read = messages_from(
-            value if isinstance(value, list) else [{"role": role, "content": value}]
-        )
-        if part == "prompt":
-            found = read + found
-        elif not (found and read and found[-1].text == read[-1].text):
-            found += read
-    return found
+    messages = _turns(parts.get("messages"), "assistant")
+    if not any(message.role == "user" for message in messages):
+        messages = _turns(parts.get("prompt"), "user") + messages
+    answer = _turns(parts.get("answer"), "assistant")
+    last = [(turns[-1].role, turns[-1].text) for turns in (messages, answer) if turns]
+    repeated = len(last) == 2 and last[0] == last[1]
+    return messages if repeated else messages + answer
+
+
+def _turns(value: Any, role: Literal["user", "assistant"]) -> list[Message]:
+    """A cell holds a list of messages, perhaps as JSON, or what one party said."""
+    items = value
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            items = json.loads(value)
+    if isinstance(items, list) and any(map(is_message, items)):
+        return messages_from(items)
+    if value is None or value == []:
+        return []
+    return messages_from([{"role": role, "content": output_text(value)}])

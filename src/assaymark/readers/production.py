@@ -3,19 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from assaymark.chats import messages_from
-from assaymark.errors import InputError, LimitError, choices
+from assaymark.chats import check_roles, is_message, messages_from
+from assaymark.errors import InputError, LimitError
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
-from assaymark.text import quoted
 
 MOST_TRANSCRIPTS = 100_000
 _MESSAGE_KEYS = ("messages", "traj", "conversation", "input")
 _COLLECTION_KEYS = ("transcripts", "conversations", "simulations", "samples")
-_ROLES = (
-    *("system", "developer", "user", "human", "tool", "function"),
-    *("assistant", "ai", "model", "agent"),
-)
 _FORMS = 'Give JSON or JSON Lines: each transcript a list of messages, or {"messages": [...]}.'
 
 
@@ -56,7 +51,7 @@ def _transcripts(file: File) -> Iterator[list[Any]]:
         return
     for number, line in lines:
         value = decode(line, object, file.path, line=number)
-        if _is_message(value):
+        if is_message(value):
             cause = "This is one message, so where its transcript ends is unknown."
             raise InputError(cause, f"{file.path}, line {number}", _FORMS)
         yield from _within(value, f"{file.path}, line {number}")
@@ -73,8 +68,9 @@ def _is_whole(line: str) -> bool:
 
 def _within(node: object, where: str) -> Iterator[list[Any]]:
     if isinstance(node, list):
-        if any(map(_is_message, node)):
-            yield _checked(node, where)
+        if any(map(is_message, node)):
+            check_roles(node, where)
+            yield node
         else:
             for item in node:
                 yield from _within(item, where)
@@ -82,25 +78,12 @@ def _within(node: object, where: str) -> Iterator[list[Any]]:
     fields = node if isinstance(node, dict) else {}
     lists = {key: value for key, value in fields.items() if isinstance(value, list)}
     if key := next((key for key in _MESSAGE_KEYS if key in lists), None):
-        if lists[key] and not any(map(_is_message, lists[key])):
+        if lists[key] and not any(map(is_message, lists[key])):
             raise InputError(f'The entries of "{key}" have no role.', where, _FORMS)
-        yield _checked([*lists[key], *lists.get("output", [])], where)
+        messages = [*lists[key], *lists.get("output", [])]
+        check_roles(messages, where)
+        yield messages
     elif key := next((key for key in _COLLECTION_KEYS if key in lists), None):
         yield from _within(lists[key], where)
     else:
         raise InputError("An entry is no transcript, as it has no messages.", where, _FORMS)
-
-
-def _checked(messages: list[Any], where: str) -> list[Any]:
-    """Refuse a message whose calls would go uncounted because its role is not known."""
-    for item in messages:
-        if not isinstance(item, dict) or ("role" not in item and "type" in item):
-            continue
-        if (role := str(item.get("role") or "").casefold()) not in _ROLES:
-            cause = f"A message has the role {quoted(role)}." if role else "A message has no role."
-            raise InputError(cause, where, choices(role, _ROLES))
-    return messages
-
-
-def _is_message(item: object) -> bool:
-    return isinstance(item, dict) and ("role" in item or item.get("type") == "function_call")
