@@ -90,6 +90,14 @@ def test_parquet_holds_plain_text_and_outlasts_a_data_frame_and_an_archive(origi
     assert figures(assaymark.audit(tmp_path / "t.tar")) == figures(original)
 
 
+def test_parquet_columns_of_one_heading_are_refused(tmp_path):
+    frame = pd.read_parquet(assaymark.convert(ROWS, out=tmp_path / "t.parquet", **OPTIONS).path)
+    frame.insert(0, "task ", "another")
+    frame.to_parquet(tmp_path / "t.parquet")
+    with pytest.raises(InputError, match="same heading"):
+        assaymark.audit(tmp_path / "t.parquet")
+
+
 def test_lost_rows_are_noticed(lines, tmp_path):
     receipt = assaymark.audit(save(tmp_path / "t.csv", lines[:-2]))
     assert "with 14 trials, and now has 12" in finding(receipt, "assumed-reading").message

@@ -203,3 +203,8 @@ def test_damage_ends_in_a_receipt_or_a_message(good_files, tmp_path, kind, place
     (tmp_path / "t").write_bytes(data[:place] + put + data[place + cut :])
     with contextlib.suppress(InputError):
         assert assaymark.render(assaymark.audit(tmp_path / "t"), "json").isascii()
+
+
+def test_a_table_is_no_tar_file_for_a_word_in_it(tmp_path):
+    (tmp_path / "t.csv").write_text(f"{'task,score':<255}\nmustard,1\n")
+    assert assaymark.audit(tmp_path / "t.csv").inputs[0].trials == 1

@@ -139,7 +139,7 @@ def zip_member(archive: zipfile.ZipFile, name: str, where: str) -> bytes:
 
 
 def _is_tar(file: File) -> bool:
-    return file.head[257:262] == b"ustar"
+    return file.head.startswith((b"ustar\0", b"ustar  \0"), 257)
 
 
 def _decompressor(file: File) -> Callable[[IO[bytes]], Stream] | None:

@@ -1,31 +1,31 @@
 """The cells of a converted table, from Parquet, CSV or a workbook, put in the database."""
 
-import csv
 import re
 import shutil
 import tempfile
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 import duckdb
 
 from assaymark.errors import InputError
-from assaymark.readers import limits
-from assaymark.readers.archives import Budget
 from assaymark.readers.files import File
+from assaymark.readers.tables.delimited import csv_rows
+from assaymark.readers.tables.grid import Row
 from assaymark.readers.tables.lines import Lines
+from assaymark.readers.tables.parquet import scan_of
+from assaymark.readers.tables.workbook import worksheets
 from assaymark.text import counted
 from assaymark.trials.cells import restored
 from assaymark.trials.converted import ABOUT, AGAIN, SOURCE, key
 from assaymark.trials.intake import MAX_COLUMNS, Column
-from assaymark.trials.sql import Database, first_line, literal, rows_from_json
+from assaymark.trials.sql import Database, first_line, raise_if_out_of_room, rows_from_json
 
 CELLS = "converted_cells"
 
-_Row = tuple[int, Sequence[str]]
 _SEPARATOR = re.compile(r'(?i)([,;\t]) *"?assaymark[_ ]|assaymark[_ ]\w+"? *([,;\t])')
 _BATCH_CELLS = 200_000
 
@@ -43,16 +43,12 @@ def load(file: File, db: Database) -> Loaded:
     if file.head.startswith(b"PAR1"):
         return Loaded(_parquet(file, db))
     if file.zip is not None:
-        Budget(file).foresee(sum(info.file_size for info in file.zip.infolist()))
-        with warnings.catch_warnings(action="ignore"):  # About styles, not values.
-            return Loaded(_stored(_workbook_rows(file), file.path, db))
+        with worksheets(file, file.zip) as sheets:
+            return Loaded(_stored(_sheet_rows(sheets[0]), file.path, db))
     found = _SEPARATOR.search(file.start.decode(errors="replace"))
     separator = found[1] or found[2] if found else ","
-    before = csv.field_size_limit(limits.LINE_CHARACTERS)
-    try:
-        return Loaded(_stored(_csv_rows(file, separator), file.path, db), separator == ";")
-    finally:
-        csv.field_size_limit(before)
+    with csv_rows(Lines(file), separator, file.path) as rows:
+        return Loaded(_stored(rows, file.path, db), separator == ";")
 
 
 def _parquet(file: File, db: Database) -> dict[str, Column]:
@@ -62,11 +58,10 @@ def _parquet(file: File, db: Database) -> dict[str, Column]:
             location = stack.enter_context(tempfile.TemporaryDirectory()) + "/table.parquet"
             with open(location, "wb") as copy:
                 shutil.copyfileobj(file.open(), copy)
-        pattern = re.sub(r"([\[*?])", r"[\1]", location)  # The database takes a name as a glob.
-        table = f"read_parquet({literal(pattern)}, hive_partitioning = false)"
-        scan = f"SELECT *, file_row_number + 1 FROM {table}"
+        scan = f"SELECT *, file_row_number + 1 FROM {scan_of(location)}"
         try:
             *described, _ = db.execute(f"DESCRIBE {scan}").fetchall()
+            _require_distinct([key(name) for name, *_ in described], file.path)
             columns = {
                 key(name): Column(f"c{n}", "float" if kind in ("FLOAT", "DOUBLE") else "text")
                 for n, (name, kind, *_) in enumerate(described)
@@ -74,48 +69,32 @@ def _parquet(file: File, db: Database) -> dict[str, Column]:
             names = ", ".join([*(column.sql for column in columns.values()), "line"])
             db.execute(f"CREATE OR REPLACE TABLE {CELLS} AS FROM ({scan}) AS scanned({names})")
         except (duckdb.Error, UnicodeError) as error:
+            if isinstance(error, duckdb.Error):
+                raise_if_out_of_room(error)
             cause = f"The Parquet file is cut short or damaged. {first_line(error)}"
             raise InputError(cause, file.path, "Copy it again, or convert again.") from None
     return columns
 
 
-def _csv_rows(file: File, separator: str) -> Iterator[_Row]:
-    reader = csv.reader(Lines(file), delimiter=separator, skipinitialspace=True, strict=True)
-    first = 1
-    try:
-        for cells in reader:
-            yield first, cells
-            first = reader.line_num + 1
-    except csv.Error as error:
-        cause, where = f"The quotes do not pair up ({error}).", f"{file.path}, line {first}"
-        raise InputError(cause, where, "If the file was cut short, copy it again.") from None
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    width = 0
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        width = max(width, len(values))
+        cells = ["" if value is None else str(value) for value in values]
+        yield number, cells + [""] * (width - len(cells))
 
 
-def _workbook_rows(file: File) -> Iterator[_Row]:
-    import openpyxl
-
-    try:
-        sheet = openpyxl.load_workbook(file.seekable(), read_only=True, data_only=True).worksheets[
-            0
-        ]
-        sheet.reset_dimensions()  # The stated size can be wrong, and would cut rows off.
-        width = 0
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            width = max(width, len(values))
-            cells = ["" if value is None else str(value) for value in values]
-            yield number, cells + [""] * (width - len(cells))
-    except Exception as error:  # The library lets through whatever its parsers raise.
-        cause = f"The workbook is damaged ({type(error).__name__}: {error})."
-        raise InputError(cause, file.path, "Open it and save it again.") from error
+def _require_distinct(names: Sequence[str], path: str) -> None:
+    if len(set(names)) < len(names):
+        raise InputError("Two of its columns have the same heading.", path, "Delete or rename one.")
 
 
-def _stored(rows: Iterator[_Row], path: str, db: Database) -> dict[str, Column]:
+def _stored(rows: Iterator[Row], path: str, db: Database) -> dict[str, Column]:
     headings = next((cells for _, cells in rows if {ABOUT, SOURCE} & {*map(key, cells)}), None)
     if headings is None or len(headings) > 2 * MAX_COLUMNS:
         raise InputError("Its first sheet lacks the headings of a converted table.", path, AGAIN)
     names = [key(restored(heading.strip())) for heading in headings]
-    if len(set(filter(None, names))) < len(list(filter(None, names))):
-        raise InputError("Two of its columns have the same heading.", path, "Delete or rename one.")
+    _require_distinct(list(filter(None, names)), path)
     needed = max(number for number, name in enumerate(names, 1) if name)
     declared = ", ".join(f"c{n} VARCHAR" for n in range(needed))
     db.execute(f"CREATE OR REPLACE TABLE {CELLS} (line BIGINT, {declared})")

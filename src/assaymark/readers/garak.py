@@ -17,10 +17,9 @@ from msgspec import Struct, field
 from assaymark.errors import InputError
 from assaymark.measure_names import ATTACK_SUCCEEDED
 from assaymark.readers.base import Reader
-from assaymark.readers.documents import decode
 from assaymark.readers.files import File
+from assaymark.readers.json_lines import records
 from assaymark.readers.stated_figures import number
-from assaymark.readers.tables.lines import Lines
 from assaymark.text import clipped, counted
 from assaymark.trials.failures import UNFINISHED
 from assaymark.trials.intake import Intake, Value
@@ -80,9 +79,8 @@ class GarakReader(Reader):
             self.intake.note(source, note)
             return
         report = _Report(self.intake, source, file.path)
-        for line, text in enumerate(Lines(file), 1):
-            if text.strip():
-                report.take(decode(text, _Entry, file.path, line=line), line)
+        for line, entry in records(file, _Entry):
+            report.take(entry, line)
         report.close()
 
 

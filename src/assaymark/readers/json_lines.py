@@ -19,9 +19,9 @@ def starts_with_object(file: File) -> bool:
     return _OBJECT.match(file.start) is not None
 
 
-def records(file: File, kind: type[T]) -> Iterator[tuple[int, T]]:
-    """Give each record with the number of its line."""
-    for number, line in enumerate(Lines(file), 1):
+def records(file: File, kind: type[T], lines: Lines | None = None) -> Iterator[tuple[int, T]]:
+    """Give each record with the number of its line. Pass `lines` to learn their encoding."""
+    for number, line in enumerate(lines or Lines(file), 1):
         text = line.strip()
         if text and not text.startswith(_REMARKS):
             yield number, decode(text, kind, file.path, line=number)

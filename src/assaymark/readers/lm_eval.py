@@ -15,9 +15,9 @@ from assaymark.errors import InputError
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode
 from assaymark.readers.files import File
+from assaymark.readers.json_lines import records
 from assaymark.readers.lm_eval_results import HARNESS, NO_FILTER, Results
 from assaymark.readers.stated_figures import number
-from assaymark.readers.tables.lines import Lines
 from assaymark.text import counted, quoted
 from assaymark.trials.intake import Intake, Value
 from assaymark.trials.schema import Layout, Shortfall, Stated
@@ -110,10 +110,7 @@ class LmEvalReader(Reader):
 
     def _collect(self, samples: _Samples, file: File) -> None:
         seen: Counter[int | str] = Counter()
-        for line, text in enumerate(Lines(file), 1):
-            if not text.strip():
-                continue
-            record = decode(text, dict[str, Any], file.path, line=line)
+        for line, record in records(file, dict[str, Any]):
             place, doc = f"{file.path}, line {line}", record.get("doc_id")
             if not isinstance(doc, int | str) or doc == "":
                 raise InputError("The sample has no doc_id.", place, "Copy the file again.")

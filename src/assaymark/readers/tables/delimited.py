@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 
 from assaymark.errors import InputError
@@ -30,12 +30,19 @@ def read_delimited(file: File, intake: Intake) -> None:
     if declared and declared[1] in _SEPARATORS:
         separator, top[0] = declared[1], "\n"
     layout = Layout(row_word="line", decimal_comma=separator == ";")
+    with csv_rows(chain(top, rest), separator, file.path) as rows:
+        read_grid(rows, file.path, intake, layout)
+    lines.note_encoding(intake)
+
+
+@contextmanager
+def csv_rows(lines: Iterable[str], separator: str, path: str) -> Iterator[Iterator[Row]]:
+    """Give the rows, each with the number of its first line. Meanwhile a cell may be long."""
     before = csv.field_size_limit(limits.LINE_CHARACTERS)
     try:
-        read_grid(_rows(chain(top, rest), separator, file.path), file.path, intake, layout)
+        yield _rows(lines, separator, path)
     finally:
         csv.field_size_limit(before)
-    lines.note_encoding(intake)
 
 
 def _merit(lines: list[str], separator: str, known: set[str]) -> tuple[int, int]:

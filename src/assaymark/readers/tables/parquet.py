@@ -49,7 +49,7 @@ def part_of(file: File, db: Database) -> Part:
         )
     if file.location.encode(errors="replace").decode() != file.location:
         raise InputError("Its path is not UTF-8.", file.path, "Rename it.")
-    scan = f"read_parquet({literal(_pattern(file.location))}, hive_partitioning = false)"
+    scan = scan_of(file.location)
     try:
         columns = db.execute(f"SELECT * FROM {scan} LIMIT 0").description
         types = tuple((name, str(kind)) for name, kind, *_ in columns)
@@ -120,6 +120,11 @@ def _select(
         f"SELECT {cells}, {before} + file_row_number + 1 "
         f"FROM read_parquet({files}, hive_partitioning = false) AS part({aliases})"
     )
+
+
+def scan_of(location: str) -> str:
+    """Write the SQL that reads one file, and nothing from its folders' names."""
+    return f"read_parquet({literal(_pattern(location))}, hive_partitioning = false)"
 
 
 def _keys(file: File) -> dict[str, str | None]:

@@ -1,11 +1,12 @@
 """JSON Lines, or one JSON array: an object for each trial, with nested fields as dotted names."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from assaymark.readers.documents import decode, flattened, is_json_lines, too_deep
 from assaymark.readers.files import File
+from assaymark.readers.json_lines import records
 from assaymark.readers.tables.lines import Lines
 from assaymark.trials.intake import MAX_COLUMNS, Intake
 from assaymark.trials.schema import Layout
@@ -13,7 +14,6 @@ from assaymark.trials.suggest import NoTrialsError
 
 Record = tuple[int, dict[str, Any]]
 
-_REMARKS = ("```", "#", "//")
 _FENCE = rb"(?:(?:```|#|//)[^\r\n]*[\r\n]\s*+)*"
 _ARRAY = re.compile(rb"\[\s*[{\]]")
 _ONE_LINE = re.compile(_FENCE + rb'\{\s*"[^\r\n]*(\}\s*([{`]|$)|$)')
@@ -31,16 +31,16 @@ def read_records(file: File, intake: Intake) -> None:
         add_records(enumerate(items, 1), file.path, intake, "item")
     else:
         lines = Lines(file)
-        add_records(_records(lines, file.path), file.path, intake, "line")
+        add_records(records(file, dict[str, Any], lines), file.path, intake, "line")
         lines.note_encoding(intake)
 
 
-def add_records(records: Iterable[Record], path: str, intake: Intake, row_word: str) -> None:
+def add_records(numbered: Iterable[Record], path: str, intake: Intake, row_word: str) -> None:
     """Add numbered records, whose fields may differ."""
     source = intake.source(path)
     names: dict[str, Any] = {}
     sheet = None
-    for number, record in records:
+    for number, record in numbered:
         try:
             values = flattened(record)
         except RecursionError:
@@ -53,10 +53,3 @@ def add_records(records: Iterable[Record], path: str, intake: Intake, row_word: 
     if not names:
         raise NoTrialsError("It holds no records.", path, "Check that the export finished.")
     intake.require(list(names), path)
-
-
-def _records(lines: Lines, path: str) -> Iterator[Record]:
-    for number, line in enumerate(lines, 1):
-        text = line.strip()
-        if text and not text.startswith(_REMARKS):
-            yield number, decode(text, dict[str, Any], path, line=number)

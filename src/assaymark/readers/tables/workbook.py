@@ -4,6 +4,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from assaymark.errors import InputError
@@ -28,31 +29,21 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 def read_workbook(file: File, archive: zipfile.ZipFile, intake: Intake) -> None:
     """Add the trials in a workbook."""
-    Budget(file).foresee(sum(info.file_size for info in archive.infolist()))
     first_source = len(intake.sources)
     read: list[str] = []
     refusals: dict[str, NoTrialsError] = {}
-    with warnings.catch_warnings(action="ignore"):  # About styles and extensions, not values.
-        try:
-            sheets = _sheets(file)
-            for sheet in sorted(sheets, key=lambda sheet: sheet.sheet_state != "visible"):
-                if sheet.sheet_state != "visible" and read:
-                    intake.note(
-                        first_source, f"The hidden sheet {quoted(sheet.title)} is not read."
-                    )
-                    continue
-                path = f"{file.path} [{sheet.title}]" if len(sheets) > 1 else file.path
-                markup = zip_member(archive, sheet._worksheet_path, file.path)
-                try:
-                    read_grid(_rows(sheet, markup, path), path, intake, Layout())
-                    read.append(quoted(sheet.title))
-                except NoTrialsError as refusal:
-                    refusals[sheet.title] = refusal
-        except InputError:
-            raise
-        except Exception as error:  # The library lets through whatever its parsers raise.
-            cause = f"The workbook is damaged ({type(error).__name__}: {error})."
-            raise InputError(cause, file.path, "Open it and save it again.") from error
+    with worksheets(file, archive) as sheets:
+        for sheet in sorted(sheets, key=lambda sheet: sheet.sheet_state != "visible"):
+            if sheet.sheet_state != "visible" and read:
+                intake.note(first_source, f"The hidden sheet {quoted(sheet.title)} is not read.")
+                continue
+            path = f"{file.path} [{sheet.title}]" if len(sheets) > 1 else file.path
+            markup = zip_member(archive, sheet._worksheet_path, file.path)
+            try:
+                read_grid(_rows(sheet, markup, path), path, intake, Layout())
+                read.append(quoted(sheet.title))
+            except NoTrialsError as refusal:
+                refusals[sheet.title] = refusal
     if not read:
         empty = NoTrialsError("It has no sheets.", file.path)
         raise max(refusals.values(), key=lambda refusal: len(refusal.cause), default=empty)
@@ -63,10 +54,24 @@ def read_workbook(file: File, archive: zipfile.ZipFile, intake: Intake) -> None:
         intake.note(first_source, f"In {file.path}, no trials were found in the sheet {names}.")
 
 
-def _sheets(file: File) -> list[Any]:
+@contextmanager
+def worksheets(file: File, archive: zipfile.ZipFile) -> Iterator[list[Any]]:
+    """Open the sheets, and report the damage that shows while they are read."""
     import openpyxl
 
-    return list(openpyxl.load_workbook(file.seekable(), read_only=True, data_only=True).worksheets)
+    Budget(file).foresee(sum(info.file_size for info in archive.infolist()))
+    with warnings.catch_warnings(action="ignore"):  # About styles and extensions, not values.
+        try:
+            book = openpyxl.load_workbook(file.seekable(), read_only=True, data_only=True)
+            sheets: list[Any] = list(book.worksheets)
+            for sheet in sheets:
+                sheet.reset_dimensions()  # The stated size can be wrong, and would cut rows off.
+            yield sheets
+        except InputError:
+            raise
+        except Exception as error:  # The library lets through whatever its parsers raise.
+            cause = f"The workbook is damaged ({type(error).__name__}: {error})."
+            raise InputError(cause, file.path, "Open it and save it again.") from error
 
 
 def _rows(sheet: Any, markup: bytes, path: str) -> Iterator[Row]:
@@ -76,7 +81,6 @@ def _rows(sheet: Any, markup: bytes, path: str) -> Iterator[Row]:
     for reference in _MERGED.findall(markup):
         area = CellRange(reference.decode())
         merged.setdefault(area.min_row, []).append(area)
-    sheet.reset_dimensions()  # The stated size can be wrong, and would cut rows off.
     carried: dict[int, tuple[int, str]] = {}
     width = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
