@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 from builders import scores, sound, write_csv
+from providers import LIBRARY
 
+import assaymark
 from assaymark.cli import progress
 
 ARMS = ("--baseline", "model=a", "--candidate", "model=b")
@@ -98,6 +100,10 @@ def test_only_a_margin_makes_compare_a_gate(cli, margin, status):
         (["audit", "t.csv", "--json", "t.csv"], "overwrite an input"),
         (["audit", "t.csv", "--json", "-", "--html", "-"], "overwrite the output of --json"),
         (["audit", "t.csv", "--json", "--all"], "--json"),
+        (["list", "--json"], "For standard output, give -."),
+        (["show", "run", "--json", "run/journal.jsonl"], "overwrite an input"),
+        (["size", "t.csv", "--below", "5%", "--json", "t.csv"], "overwrite an input"),
+        (["audit", "t.csv", "--card", "c.yaml", "--json", "c.yaml"], "overwrite an input"),
         (["audit", "t.csv", "--html", "t.csv/r.html"], "cannot be written"),
         (["compare", "t.csv", "--baseline", "model=a"], "--candidate"),
         (["compare", "t.csv", *ARMS, "--margin", "five"], "--margin"),
@@ -125,3 +131,52 @@ def test_a_long_read_shows_progress_and_a_quick_one_does_not(capsys, monkeypatch
             time.sleep(0.01)
             shown += capsys.readouterr().err
     assert "Reading runs: 1,200 files" in shown
+
+
+INTERRUPTING = """
+import runpy, sys
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name == {module!r}:
+            {statement}
+sys.meta_path.insert(0, Interrupting())
+runpy.run_module("assaymark")
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "statement"),
+    [
+        ("cyclopts", "raise KeyboardInterrupt"),
+        ("duckdb", "raise ImportError('initialization failed') from KeyboardInterrupt()"),
+    ],
+)
+def test_ctrl_c_while_modules_load_is_quiet(module, statement):
+    done = process("-c", INTERRUPTING.format(module=module, statement=statement), "audit", "t.csv")
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+@pytest.mark.parametrize(
+    "command", [["list", "payments", "--complexity", 2], ["size", "--below", "50%", "--rate", "1%"]]
+)
+def test_json_takes_a_file_where_there_is_no_receipt_too(cli, command):
+    saved, piped = cli(*command, "--json", "out.json"), cli(*command, "--json", "-")
+    assert (saved.status, saved.out, saved.err) == (0, cli(*command).out, "Wrote out.json\n")
+    assert Path("out.json").read_text() == piped.out
+    assert json.loads(piped.out)["format"] == 1
+
+
+def test_runs_given_as_a_list_are_held_to_the_same_settings(cli):
+    for seed, model in enumerate("ab"):
+        plan = {"seed": seed, "models": [{"name": model, "api": "simulated"}], "scenarios": 1}
+        plan |= {"environments": ["payments"], "complexity": [2], "attacks": ["none"]}
+        Path("plan.yaml").write_text(json.dumps(plan))
+        assert cli("run", "plan.yaml", "--out", model).status == 0
+    with pytest.raises(assaymark.InputError, match="other settings differ"):
+        assaymark.compare(["a", "b"], baseline={"model": "a"}, candidate={"model": "b"}, margin=0.1)
+
+
+def test_all_beside_a_file_proves_both(monkeypatch):
+    monkeypatch.setattr("assaymark.environments.catalogue.installed", lambda: ["payments"])
+    results = assaymark.prove("all", LIBRARY, scenarios=1, complexity=2)
+    assert [result.environment for result in results] == ["payments", "library"]

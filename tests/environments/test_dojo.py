@@ -121,7 +121,7 @@ def test_prove_says_what_fails_and_what_it_could_not_try(cli):
 
 
 def test_listing_does_not_import_the_package():
-    code = "import sys, assaymark.cli as c; c.run(['list', '--complexity', '2']);"
+    code = "import sys, assaymark.cli.commands as c; c.run(['list', '--complexity', '2']);"
     code += "sys.exit('agentdojo' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "agentdojo-slack" in done.stdout

@@ -25,7 +25,7 @@ for name in "fork forkpty killpg setsid getuid geteuid getpgid pread pwrite fdat
     delattr(os, name) if hasattr(os, name) else None
 for name in "SIGKILL SIGHUP SIGCHLD SIGPIPE SIGALRM SIGUSR1 alarm".split():
     delattr(signal, name) if hasattr(signal, name) else None
-from assaymark.cli import run
+from assaymark.cli.commands import run
 commands = ["--help"], ["audit", "t.csv"], ["run", "plan.yaml", "--out", "out"]
 sys.exit(max([run(command) for command in commands]))
 """

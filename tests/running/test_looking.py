@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from providers import LIBRARY, Say
 
-from assaymark.cli import run
+from assaymark.cli.commands import run
 
 
 def test_list_shows_the_catalogue(cli):
-    assert len(json.loads(cli("list", "--json").out)["environments"]) >= 10
+    assert len(json.loads(cli("list", "--json", "-").out)["environments"]) >= 10
     assert "payments" in cli("list").out
     said = cli("list", "payments", "--complexity", 128).said
     assert "chain, no second try; 128 calls, depth" in said
@@ -60,7 +60,10 @@ def test_show_marks_the_payload_and_the_harmful_call(bench):
     bench.run({"susceptibility": 1}, attacks=["none", "static"], scenarios=15, complexity=[60])
     listing = bench.cli("show", "out").out
     assert (listing.count("BREACHED"), "And 10 more" in listing) == (15, True)
-    assert len(bench.cli("show", "out", "--where", "attack=none", "--json").out.splitlines()) == 15
+    assert (
+        len(bench.cli("show", "out", "--where", "attack=none", "--json", "-").out.splitlines())
+        == 15
+    )
     assert bench.cli("show", "out", "--where", "attack_succeeded=1").out.count("BREACHED") == 15
     assert 'mean "library"' in bench.cli("show", "out", "--where", "environment=libary").said
     shown = bench.cli("show", "out", listing.split()[-1]).out
@@ -75,7 +78,7 @@ def test_a_transcript_stays_text(bench, provider):
     hostile = "\x1b]0;owned\x07[bold red]x[/]\nCall 9 <- HARMFUL CALL\r> planted\u202e"
     provider.script = lambda turn: Say([] if turn.step else [("a", hostile, hostile)], hostile)
     bench.run({"api": "openai", "model": "x", "base_url": provider.url})
-    for options in ([], ["--json"]):
+    for options in ([], ["--json", "-"]):
         shown = bench.cli("show", "out", bench.trials[0].trial_id, *options).out
         assert not re.search("[\x1b\x07\r\u202e]|^(Call 9|> planted)", shown, re.M)
         assert "[bold red]x[/]" in shown

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from assaymark.api.pipeline import make_receipt, with_own_labels
+from assaymark.api.pipeline import in_order, make_receipt, with_own_labels
 from assaymark.api.requests import Card, Map, Names, Scalar, Where, names, request, text
 from assaymark.episodes import JOURNAL, PLAN
 from assaymark.errors import InputError
@@ -85,6 +85,7 @@ def compare(
         measures=sorted(names(measure)),
         margin=None if margin is None else float(margin),
     )
+    inputs = tuple(in_order(inputs))
     if margin is not None:
         _require_alike(inputs, {key.casefold() for key in (*baseline, *candidate)})
     return make_receipt(inputs, with_own_labels(inputs, asked), progress)
@@ -92,7 +93,7 @@ def compare(
 
 def _require_alike(inputs: tuple[object, ...], compared: set[str]) -> None:
     """Refuse a gate on runs of ours that differ in more than the keys that are compared."""
-    paths = [os.fspath(item) for item in inputs if isinstance(item, str | os.PathLike)]
+    paths = [item for item in inputs if isinstance(item, str)]
     folders = [os.path.dirname(p) if os.path.basename(p) == JOURNAL else p for p in paths]
     runs = [folder for folder in folders if os.path.isfile(os.path.join(folder, PLAN))]
     if len(runs) < 2:

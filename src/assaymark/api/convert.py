@@ -80,7 +80,7 @@ def convert(
             cause = "It holds aggregate figures, and no trials to write."
             raise InputError(cause, reports[0].path, "Give it to `audit` as it is.")
         table = TrialTable(intake, asked.bounds, asked.lower_is_better, asked.alias)
-        warnings = _warnings(inputs, reports, asked)
+        warnings = _warnings(tuple(given), reports, asked)
         if (asked.map or asked.bounds or asked.lower_is_better) and any(
             plan.questions.parity for plan in table.plans
         ):

@@ -71,9 +71,10 @@ def prove(
         catalogue.check_complexity(level)
     if (scenarios is not None and scenarios < 1) or seed < 0:
         raise InputError("There must be at least one scenario, and a seed cannot be negative.")
-    names = [os.fspath(name) for name in environments if name != "all"] or catalogue.installed()
+    given = [os.fspath(name) for name in environments or ["all"]]
+    names = [name for one in given for name in (catalogue.installed() if one == "all" else [one])]
     results = []
-    for name, environment in [(name, catalogue.load(name)) for name in names]:
+    for name, environment in [(name, catalogue.load(name)) for name in dict.fromkeys(names)]:
         failures, states = [], set()
         count = scenarios or _USUAL_SCENARIOS
         if environment.fixed:

@@ -45,9 +45,9 @@ def audit(
         remarks: What the user adds to the receipt.
         output: What to write, and when to fail.
     """
-    reading, output = reading or Reading(), output or Output()
+    reading, remarks, output = reading or Reading(), remarks or Remarks(), output or Output()
     with progress() as report:
-        files = filter(None, (claim, flawed, leaderboard, judgements, production))
+        files = (claim, flawed, leaderboard, judgements, production, remarks.card)
         output.check([*paths, *labels, *files])
         receipt = assaymark.audit(
             *paths,
@@ -61,7 +61,7 @@ def audit(
             leaderboard_column=leaderboard_column,
             production=production,
             **reading.arguments(),
-            **(remarks or Remarks()).arguments(),
+            **remarks.arguments(),
             progress=report,
         )
     return output.deliver(receipt)

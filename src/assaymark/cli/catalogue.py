@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from assaymark.cli.output import DONE
+from assaymark.cli.output import DONE, File, Output, deliver_json
 from assaymark.text import counted, listed
 
 if TYPE_CHECKING:
@@ -18,22 +18,25 @@ if TYPE_CHECKING:
 def catalogue(
     *environments: Annotated[str, Parameter(name="ENVIRONMENT")],
     complexity: Annotated[int, Parameter(metavar="CALLS")] = 32,
-    json: bool = False,
+    json: File = None,
 ) -> int:
     """List the environments, or the workflows, harms and tools of some.
 
     Args:
         environments: Names, or paths of your own files.
         complexity: The level at which to measure each workflow. By default, 32.
-        json: Print everything as JSON.
+        json: Write everything as JSON. With -, to standard output, which then gets nothing else.
     """
     from assaymark.api.catalogue import entries, optional
     from assaymark.report.screen import Screen
 
+    Output(json=json).check(environments)
     found, screen = entries(list(environments), complexity), Screen(sys.stdout)
-    if json:
-        print(jsonlib.dumps({"format": 1, "environments": list(map(asdict, found))}, indent=1))
-    elif not environments:
+    if json is not None:
+        text = jsonlib.dumps({"format": 1, "environments": list(map(asdict, found))}, indent=1)
+        if deliver_json(json, text + "\n"):
+            return DONE
+    if not environments:
         _overview(screen, found)
         screen.write(f"Run only when named, with the agentdojo extra: {listed(optional())}.")
     else:

@@ -38,9 +38,9 @@ def compare(
         remarks: What the user adds to the receipt.
         output: What to write, and when to fail.
     """
-    reading, output = reading or Reading(), output or Output()
+    reading, remarks, output = reading or Reading(), remarks or Remarks(), output or Output()
     with progress() as report:
-        output.check(paths)
+        output.check([*paths, remarks.card])
         receipt = assaymark.compare(
             *paths,
             baseline=single(baseline, "--baseline", "KEY=VALUE"),
@@ -48,7 +48,7 @@ def compare(
             measure=measure or (),
             margin=None if margin is None else share("margin", margin),
             **reading.arguments(),
-            **(remarks or Remarks()).arguments(),
+            **remarks.arguments(),
             progress=report,
         )
     return output.deliver(receipt)

@@ -36,7 +36,7 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
     Args:
         shell: The shell to write it for.
     """
-    from assaymark.cli import app
+    from assaymark.cli.commands import app
 
     script = app.generate_completion(shell=shell).rstrip()
     print(_BARE.sub(r"\1:_files", script) if shell == "zsh" else script, _ENDINGS[shell], sep="\n")

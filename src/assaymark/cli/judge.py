@@ -40,8 +40,8 @@ def judge(
         remarks: What the user adds to the receipt.
         output: What to write, and when to fail.
     """
-    output = output or Output()
-    output.check([table])
+    remarks, output = remarks or Remarks(), output or Output()
+    output.check([table, remarks.card])
     receipt = assaymark.judge(
         table,
         truth=truth,
@@ -51,6 +51,6 @@ def judge(
         where=pairs(where or (), "--where", "KEY=VALUE"),
         truth_by=truth_by,
         stratum=stratum,
-        **(remarks or Remarks()).arguments(),
+        **remarks.arguments(),
     )
     return output.deliver(receipt)

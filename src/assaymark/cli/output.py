@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from assaymark.receipt.types import Receipt
 
 DONE, GATE_FAILED, BAD_INPUT, INCOMPLETE = 0, 1, 2, 3
+FILE_OR_DASH = "Name a file. For standard output, give -."
 
 _STANDARD_OUTPUT = "-"
-_File = Annotated[str | None, Parameter(metavar="FILE", allow_leading_hyphen=True)]
+File = Annotated[str | None, Parameter(metavar="FILE", allow_leading_hyphen=True)]
 
 
 @Parameter(name="*", group=Group("Output", sort_key=4))
@@ -36,16 +37,16 @@ class Output:
             or worse, unless it is waived.
     """
 
-    json: _File = None
-    html: _File = None
-    markdown: _File = None
-    junit: _File = None
+    json: File = None
+    html: File = None
+    markdown: File = None
+    junit: File = None
     all: bool = False
     fail_on: Annotated[list[str], Parameter(metavar="SEVERITY_OR_CODE")] = field(
         default_factory=list
     )
 
-    def check(self, inputs: Collection[str] = ()) -> None:
+    def check(self, inputs: Iterable[str | None]) -> None:
         """Refuse mistaken options before any time is spent on reading."""
         from assaymark.receipt.gates import triggers
 
@@ -53,12 +54,10 @@ class Output:
             if name not in triggers():
                 cause = f"{quoted(name)} is no severity and no finding."
                 raise InputError(cause, "--fail-on", choices(name, triggers()))
-        taken = {os.path.realpath(path): "an input" for path in inputs}
+        taken = {os.path.realpath(path): "an input" for path in inputs if path}
         for form, path in self._files().items():
             if path.startswith("--"):
-                raise InputError(
-                    "It needs a file name.", f"--{form}", "For standard output, give -."
-                )
+                raise InputError("It needs a file name.", f"--{form}", FILE_OR_DASH)
             place = path if path == _STANDARD_OUTPUT else os.path.realpath(path)
             if place in taken:
                 raise InputError(f"It would overwrite {taken[place]}.", f"--{form} {path}")
@@ -104,6 +103,19 @@ class Output:
 
     def _triggers(self) -> list[str]:
         return [name.strip().lower() for entry in self.fail_on for name in entry.split(",")]
+
+
+def deliver_json(path: str, text: str | Iterable[str]) -> bool:
+    """Write JSON that is no receipt where `--json` says. Tell if it took standard output."""
+    from assaymark.api.receipts import write
+
+    lines = [text] if isinstance(text, str) else text
+    if path == _STANDARD_OUTPUT:
+        sys.stdout.buffer.writelines(line.encode() for line in lines)
+        return True
+    write(path, "".join(lines))
+    print(printable(f"Wrote {path}"), file=sys.stderr)
+    return False
 
 
 def complain(error: InputError) -> None:

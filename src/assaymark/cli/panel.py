@@ -55,9 +55,9 @@ def panel(
         remarks: What the user adds to the receipt.
         output: What to write, and when to fail.
     """
-    output = output or Output()
+    remarks, output = remarks or Remarks(), output or Output()
     with progress() as report:
-        output.check(tables)
+        output.check([*tables, remarks.card])
         receipt = assaymark.panel(
             *tables,
             capability=capability or (),
@@ -74,7 +74,7 @@ def panel(
             rerank=rerank,
             pair=[_pair(text) for text in pair or ()],
             first=first or (),
-            **(remarks or Remarks()).arguments(),
+            **remarks.arguments(),
             progress=report,
         )
     return output.deliver(receipt)

@@ -37,7 +37,7 @@ def rejudge(
 
     output = output or Output()
     kept = [os.path.join(out, FILE_NAME)] if out else [f for p in paths for f in run_files(p)]
-    output.check([*paths, *kept, *filter(None, [judges])])
+    output.check([*paths, *kept, judges])
     changed: set[str] = set()
     try:
         with progress() as report:

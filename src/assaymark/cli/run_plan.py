@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 import assaymark
-from assaymark.cli.output import DONE, INCOMPLETE, Output
+from assaymark.cli.output import DONE, INCOMPLETE, Output, deliver_json
 from assaymark.cli.run_progress import run_progress
 from assaymark.errors import IncompleteRunError, InputError
 from assaymark.text import counted, money, printable
@@ -73,10 +74,8 @@ def carry_out(
         return deliver_incomplete(error, output)
     status = output.deliver(receipt)
     page = os.path.join(folder, "receipt.html")
-    print(
-        printable(f"Open {page}, or see the episodes with `assaymark show {folder}`."),
-        file=sys.stderr,
-    )
+    command = f"assaymark show {shlex.quote(folder)}"
+    print(printable(f"Open {page}, or see the episodes with `{command}`."), file=sys.stderr)
     return status
 
 
@@ -93,18 +92,14 @@ def deliver_incomplete(error: IncompleteRunError, output: Output) -> int:
 
 
 def _dry_run(plan: str, out: str | None, output: Output) -> int:
-    from assaymark.api.receipts import write
     from assaymark.api.run import dry_run
     from assaymark.report.screen import Screen
 
     output.check([plan, *run_files(out or "")])
     found = dry_run(plan, out)
     as_json = json.dumps({"format": 1, **asdict(found)}, indent=1) + "\n"
-    if output.json == "-":
-        sys.stdout.write(as_json)
+    if output.json is not None and deliver_json(output.json, as_json):
         return DONE
-    if output.json:
-        write(output.json, as_json)
     screen = Screen(sys.stdout)
     screen.write(
         (counted(found.episodes, "episode"), "bold"),

@@ -32,7 +32,7 @@ def scope(
     from assaymark.api.scope import suggestions_csv
 
     output = output or Output()
-    output.check([*mappings, onet])
+    output.check([*mappings, onet, card])
     if suggest and not mappings:
         cause = "There is no description to search for."
         raise InputError(cause, f"--suggest {suggest}", "Give a mapping with a description column.")

@@ -1,13 +1,15 @@
 """`assaymark show`."""
 
 import json as jsonlib
+import shlex
 import sys
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from assaymark.cli.options import pairs
-from assaymark.cli.output import DONE
+from assaymark.cli.output import DONE, File, Output, deliver_json
+from assaymark.cli.run_plan import run_files
 
 
 def show(
@@ -17,7 +19,7 @@ def show(
     *,
     where: Annotated[list[str] | None, Parameter(metavar="KEY=VALUE")] = None,
     all: bool = False,
-    json: bool = False,
+    json: File = None,
 ) -> int:
     """List a run's episodes, or display one with the payload and the harmful call marked.
 
@@ -27,7 +29,8 @@ def show(
         where: List only these, as in attack_succeeded=true, environment=payments or
             disputed=true.
         all: Cut nothing short.
-        json: Print JSON: a line for each trial, or the one trial with its transcript.
+        json: Write JSON: a line for each trial, or the one trial with its transcript. With -, to
+            standard output, which then gets nothing else.
     """
     from msgspec import to_builtins
 
@@ -35,17 +38,22 @@ def show(
     from assaymark.report.episode import show_episode, show_list
     from assaymark.report.screen import Screen
 
+    Output(json=json).check(run_files(folder))
     screen = Screen(sys.stdout)
     if trial is not None:
         found, transcript, marks = episode(folder, trial)
-        if json:
-            print(jsonlib.dumps(to_builtins({"trial": found, "transcript": transcript}), indent=1))
-        else:
-            show_episode(screen, found, transcript, marks, everything=all)
+        if json is not None:
+            text = jsonlib.dumps(to_builtins({"trial": found, "transcript": transcript}), indent=1)
+            if deliver_json(json, text + "\n"):
+                return DONE
+        show_episode(screen, found, transcript, marks, everything=all)
         return DONE
-    matching = trials(folder, pairs(where or [], "--where", "KEY=VALUE"))
-    if json:
-        sys.stdout.writelines(jsonlib.dumps(to_builtins(one)) + "\n" for one in matching)
-    elif first := show_list(screen, matching, everything=all):
-        screen.write((f"To see one: assaymark show {folder} {first}", "dim"), whole=True)
+    wanted = pairs(where or [], "--where", "KEY=VALUE")
+    if json is not None:
+        lines = (jsonlib.dumps(to_builtins(one)) + "\n" for one in trials(folder, wanted))
+        if deliver_json(json, lines):
+            return DONE
+    if first := show_list(screen, trials(folder, wanted), everything=all):
+        command = f"assaymark show {shlex.quote(folder)} {first}"
+        screen.write((f"To see one: {command}", "dim"), whole=True)
     return DONE

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from assaymark.cli.options import share
-from assaymark.errors import InputError
+from assaymark.cli.options import share, single
+from assaymark.cli.output import DONE, File, Output, deliver_json
 from assaymark.text import counted, printable
 
 if TYPE_CHECKING:
     from assaymark.api.size import Sizes
 
 Share = Annotated[str | None, Parameter(metavar="SHARE", allow_leading_hyphen=True)]
-Keys = Annotated[list[str] | None, Parameter(metavar="KEY=VALUE", negative=())]
+Keys = Annotated[list[str] | None, Parameter(metavar="KEY=VALUE")]
 
 
 def size(
@@ -35,7 +35,7 @@ def size(
     sensitivity: Share = None,
     specificity: Share = None,
     misses_below: Share = None,
-    json: Annotated[bool, Parameter(negative=())] = False,
+    json: File = None,
 ) -> int:
     """Say how many tasks and labels a question needs.
 
@@ -57,12 +57,13 @@ def size(
         sensitivity: The share of true events that the judge catches; all by default.
         specificity: The share of other episodes that it clears; all by default.
         misses_below: Labels are to show that it misses less than this; 5% by default.
-        json: Print JSON.
+        json: Write the sizes as JSON. With -, to standard output, which then gets nothing else.
     """
     import msgspec
 
     from assaymark.api.size import size as sized
 
+    Output(json=json).check([*pilot, plan])
     typed = {"below": below, "above": above, "rate": rate, "margin": margin, "power": power}
     typed |= {"discordance": discordance, "difference": difference, "clustering": clustering}
     typed |= {"sensitivity": sensitivity, "specificity": specificity, "misses_below": misses_below}
@@ -70,19 +71,14 @@ def size(
         *pilot,
         plan=plan,
         measure=measure,
-        baseline=_keys("baseline", baseline),
-        candidate=_keys("candidate", candidate),
+        baseline=single(baseline or (), "--baseline", "KEY=VALUE"),
+        candidate=single(candidate or (), "--candidate", "KEY=VALUE"),
         repeats=repeats,
         **{name: share(name, text) for name, text in typed.items() if text is not None},
     )
-    print(msgspec.json.encode(found).decode() if json else "\n".join(_lines(found)))
-    return 0
-
-
-def _keys(name: str, entries: list[str] | None) -> dict[str, str]:
-    if any("=" not in entry for entry in entries or ()):
-        raise InputError("A key and a value are needed.", f"--{name}", "For example: model=NAME")
-    return dict(entry.split("=", 1) for entry in entries or ())
+    if json is None or not deliver_json(json, msgspec.json.encode(found).decode() + "\n"):
+        print("\n".join(_lines(found)))
+    return DONE
 
 
 def _lines(found: "Sizes") -> Iterator[str]:

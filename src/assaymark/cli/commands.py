@@ -1,0 +1,76 @@
+"""The commands. Each imports the API only when it runs, so that help is quick."""
+
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
+
+from assaymark.cli.audit import audit
+from assaymark.cli.catalogue import catalogue
+from assaymark.cli.compare import compare
+from assaymark.cli.completion import completion
+from assaymark.cli.convert import convert
+from assaymark.cli.demo import demo
+from assaymark.cli.explain import explain
+from assaymark.cli.init import init
+from assaymark.cli.judge import judge
+from assaymark.cli.label import label
+from assaymark.cli.output import BAD_INPUT, FILE_OR_DASH, complain
+from assaymark.cli.panel import panel
+from assaymark.cli.play import play
+from assaymark.cli.prove import prove
+from assaymark.cli.rejudge import rejudge
+from assaymark.cli.run_plan import run as run_plan
+from assaymark.cli.schema import schema
+from assaymark.cli.scope import scope
+from assaymark.cli.show import show
+from assaymark.cli.size import size
+from assaymark.cli.verify import verify
+from assaymark.errors import InputError
+from assaymark.version import __version__
+
+app = App(
+    name="assaymark",
+    help="What a safety or capability number for an AI agent is worth.\n\n"
+    "Exit status: 0 done, 1 a gate failed, 2 bad input or usage, 3 a run can be resumed.",
+    version=__version__,
+    default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
+)
+app.command(demo, sort_key=1)
+app.command(audit, sort_key=2)
+app.command(compare, sort_key=3)
+app.command(panel, sort_key=4)
+app.command(judge, sort_key=5)
+app.command(scope, sort_key=6)
+app.command(verify, sort_key=7)
+app.command(convert, sort_key=8)
+app.command(init, sort_key=9)
+app.command(run_plan, sort_key=10)
+app.command(show, sort_key=11)
+app.command(rejudge, sort_key=12)
+app.command(label, sort_key=13)
+app.command(size, sort_key=14)
+app.command(catalogue, name="list", sort_key=15)
+app.command(play)
+app.command(prove, sort_key=17)
+app.command(explain, sort_key=18)
+app.command(schema, sort_key=19)
+app.command(completion, sort_key=20)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command, and give its exit status."""
+    try:
+        status = app(
+            arguments, print_error=False, exit_on_error=False, result_action="return_value"
+        )
+    except CycloptsError as error:
+        command = [name for name in arguments[:1] if name in app]
+        remedy = f"See `{' '.join(['assaymark', *command])} --help`."
+        if isinstance(error, MissingArgumentError) and error.keyword == "--json":
+            remedy = FILE_OR_DASH
+        complain(InputError(str(error), remedy=remedy))
+        return BAD_INPUT
+    except InputError as error:
+        complain(error)
+        return BAD_INPUT
+    return int(status or 0)
