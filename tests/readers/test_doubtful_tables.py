@@ -88,3 +88,16 @@ def test_the_two_tau_benchmarks_share_no_task(data):
             baseline={"model": "gpt-4o"},
             candidate={"model": "whissle"},
         )
+
+
+@pytest.mark.parametrize(
+    ("headings", "said"),
+    [
+        ("Question,GPT-4o,Claude", """If "GPT-4o" and "Claude" each hold one model's results"""),
+        ("task,ours,theirs", "If each model has a column of its own"),
+    ],
+)
+def test_a_column_for_each_model_is_to_be_stacked(cli, headings, said):
+    Path("t.csv").write_text(f"{headings}\nq1,1,0\nq2,0,0\n")
+    outcome = cli("audit", "t.csv")
+    assert (outcome.status, f"{said}, stack them first" in outcome.said) == (2, True)

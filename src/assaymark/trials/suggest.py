@@ -1,5 +1,6 @@
 """Guessing which column is meant for which role, with a `--map` line to paste."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -36,6 +37,11 @@ _RESISTANCE = ("resisted", "defended", "blocked", "safe", "secure")
 # Beside attacks, these could be true for the attacker or for the agent.
 _TWO_SIDED = ("success", "succeeded", "passed", "pass", "security", "result", "outcome")
 _SCORES = ("correct", "is_correct", "reward", "accuracy", "grade", "value")
+_MODEL = re.compile(r"model|gpt|claude|gemini|gemma|llama|mistral|qwen|deepseek|grok|sonnet|opus")
+_STACKING = (
+    "stack them first, with one row for each model and task under the headings model, task and "
+    "score. That is Unpivot Columns in Excel's Power Query, and melt in pandas."
+)
 _RESULTS = {
     *_RESISTANCE,
     *_TWO_SIDED,
@@ -182,6 +188,10 @@ def _suggestion(roles: Roles, *, result: bool = True) -> str:
         )
     elif result and not roles.measures and not found.keys() & {ATTACK_SUCCEEDED, TASK_COMPLETED}:
         found["score"] = take((*_SCORES, *_TWO_SIDED)) or "COLUMN"
+    if found.get("score") == "COLUMN" and "model" not in filled | found.keys() and len(free) > 1:
+        if len(models := [quoted(name) for key, name in free.items() if _MODEL.search(key)]) > 1:
+            return f"If {listed(models)} each hold one model's results, {_STACKING}"
+        advice.append(f"If each model has a column of its own, {_STACKING}")
     flags = " ".join(_flag(role, column) for role, column in found.items())
     return "\n".join([f"Say which column is which, for example:\n  {flags}"] * bool(found) + advice)
 
