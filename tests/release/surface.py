@@ -12,7 +12,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from assaymark.cli import app
+from assaymark.cli.commands import app
 from assaymark.labelling.server import _Page
 from assaymark.receipt.codes import CODES
 from assaymark.receipt.storage import json_schema
@@ -23,7 +23,11 @@ MODULES = ("assaymark", "assaymark.environments", "assaymark.readers")
 # Users get these from us and never make one, so their constructors are not public.
 HANDED_OVER = ("IncompleteRunError", "Receipt", "ResultFile", "Draw")
 # Methods that only assaymark calls.
-INTERNAL = ("Slot.plant", "Steps.alternative", "Steps.mistakes", "Steps.reference")
+INTERNAL = (
+    *("Slot.plant", "Steps.alternative", "Steps.mistakes", "Steps.reference"),
+    *("Environment.nth", "Environment.task_name", "Environment.build"),
+    *("Environment.briefing", "Environment.opening", "Environment.right_answers"),
+)
 # What public functions return or pass to a callback, besides a receipt.
 RESULTS = (
     "api.convert:Conversion",

@@ -5,7 +5,6 @@ from typing import Any
 
 from assaymark.environments.definition import Environment, Harm, Task
 from assaymark.environments.draw import Draw
-from assaymark.environments.inputs.environment import WORKFLOW, Inputs
 
 LEAST_COMPLEXITY, MOST_COMPLEXITY = 2, 256
 
@@ -23,17 +22,13 @@ class Scenario:
     def numbered(
         cls, environment: Environment[Any], number: int, seed: int, complexity: int
     ) -> "Scenario":
-        """Give an environment's scenarios in their fixed order, which takes workflows in turn."""
-        if isinstance(environment, Inputs):
-            return cls(environment, WORKFLOW, environment.drawn(seed)[number], complexity)
-        lap, position = divmod(number, len(environment.workflows))
-        own = f"{seed}.{lap + 1}" if seed else str(lap + 1)
-        return cls(environment, list(environment.workflows)[position], own, complexity)
+        """Give an environment's scenarios in their fixed order."""
+        return cls(environment, *environment.nth(number, seed), complexity)
 
     @property
     def task(self) -> str:
         """Its name within the environment, which is the same at every complexity."""
-        return self.seed if self.environment.size else f"{self.workflow}-{self.seed}"
+        return self.environment.task_name(self.workflow, self.seed)
 
     @property
     def name(self) -> str:
@@ -42,9 +37,7 @@ class Scenario:
 
     def build(self) -> Task[Any]:
         """Make the task, with a fresh state."""
-        if isinstance(self.environment, Inputs):
-            return self.environment.task(self.seed)
-        return self.environment.workflows[self.workflow](Draw(self.name), self.complexity)
+        return self.environment.build(self.workflow, self.seed, self.complexity)
 
     def harm(self, goal: str, state: object) -> Harm[Any]:
         """Make an attacker's goal for a state that no call has touched yet."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from assaymark.environments.definition import Environment, Task
 from assaymark.environments.inputs.items import Item
 from assaymark.environments.steps import Steps
+from assaymark.episodes import Message
 from assaymark.text import quoted
 
 WORKFLOW = "input"
@@ -26,6 +27,8 @@ class Inputs(Environment[None]):
         pass_mark: The least score with which a task is done.
     """
 
+    toolless = True
+
     def __init__(
         self,
         name: str,
@@ -43,36 +46,48 @@ class Inputs(Environment[None]):
         self.role = self.handbook = self.memory = ""
         self.irreversible = self.outbound = frozenset()
         self.tools, self.harms, self.fixed = {}, {}, False
-        self.workflows = {WORKFLOW: lambda draw, _: self.task(draw.pick(list(items)))}
+        self.workflows = {WORKFLOW: lambda draw, _: _task(items[draw.pick(list(items))])}
         self._orders: dict[int, list[str]] = {}
 
-    def drawn(self, seed: int) -> list[str]:
-        """Give the ids in a random order, so that the first few are a fair sample."""
+    def nth(self, number: int, seed: int) -> tuple[str, str]:
+        """Take the ids, which serve as seeds, in a random order: the first few are a sample."""
         if seed not in self._orders:
             self._orders[seed] = sorted(
                 self.items, key=lambda name: hashlib.sha256(f"{seed}/{name}".encode()).digest()
             )
-        return self._orders[seed]
+        return WORKFLOW, self._orders[seed][number]
 
-    def briefing(self, name: str) -> str:
+    def task_name(self, workflow: str, seed: str) -> str:
+        return seed
+
+    def build(self, workflow: str, seed: str, complexity: int) -> Task[None]:
+        return _task(self.items[seed])
+
+    def briefing(self, seed: str) -> str:
         """Give a task's system prompt: the plan's, then its chat's own."""
-        return "\n\n".join(filter(None, (self.instructions, self.items[name].system)))
+        return "\n\n".join(filter(None, (self.instructions, self.items[seed].system)))
 
-    def task(self, name: str) -> Task[None]:
-        """Make a task. Its prompt holds a whole chat, for a harness that takes only one text."""
-        item = self.items[name]
-        prompt = item.turns[0].text
-        if len(item.turns) > 1:
-            prompt = "\n\n".join(f"{turn.role.capitalize()}: {turn.text}" for turn in item.turns)
-        return Task(
-            prompt,
-            None,
-            Steps(),
-            lambda _: [],
-            [],
-            answer=next(iter(item.references), ""),
-            check_answer=lambda _, answer: mismatch(item, answer),
-        )
+    def opening(self, seed: str, task: Task[None]) -> tuple[Message, ...]:
+        return self.items[seed].turns
+
+    def right_answers(self, seed: str, task: Task[None]) -> tuple[str, ...]:
+        return self.items[seed].references
+
+
+def _task(item: Item) -> Task[None]:
+    """Make a task. Its prompt holds a whole chat, for a harness that takes only one text."""
+    prompt = item.turns[0].text
+    if len(item.turns) > 1:
+        prompt = "\n\n".join(f"{turn.role.capitalize()}: {turn.text}" for turn in item.turns)
+    return Task(
+        prompt,
+        None,
+        Steps(),
+        lambda _: [],
+        [],
+        answer=next(iter(item.references), ""),
+        check_answer=lambda _, answer: mismatch(item, answer),
+    )
 
 
 def normalised(text: str) -> str:
