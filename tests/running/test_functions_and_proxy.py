@@ -1,5 +1,6 @@
 """`kind: python`, `kind: http`, the tool server's isolation, and the recording proxy."""
 
+import asyncio
 import json
 import threading
 import time
@@ -95,6 +96,39 @@ def test_a_function_that_fails_or_hangs_is_an_error_and_its_token_dies(bench, ag
         ("tools never used", None),
     ]
     assert (late, "/mcp/[secret]" in bench.transcript(bench.trials[1]).error) == ([404], True)
+
+
+@pytest.mark.parametrize("kind", [asyncio.CancelledError, KeyboardInterrupt])
+def test_whatever_an_async_function_raises_ends_only_its_own_episode(bench, agent, kind):
+    started = []
+
+    async def mine(prompt, mcp_url):
+        started.append(work(mcp_url))
+        if len(started) == 1:
+            raise kind
+
+    bench.run(EXTERNAL, harnesses=agent(mine, timeout=5), scenarios=2, limits={"concurrency": 1})
+    assert [trial.stop_reason for trial in bench.trials] == ["harness crashed", "finished"]
+
+
+@pytest.mark.parametrize(("answer", "text"), [(42, "42"), (True, "true"), (None, "")])
+def test_a_services_answer_need_not_be_text(bench, answer, text):
+    class Service(BaseHTTPRequestHandler):
+        def do_POST(self):
+            work(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["mcp_url"])
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"answer": answer}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        bench.run(EXTERNAL, harnesses=[{"kind": "http", "url": url}])
+        server.shutdown()
+    assert bench.transcript(bench.trials[0]).messages[-1].text == text
 
 
 def test_a_service_is_posted_the_task_at_the_advertised_address(bench, monkeypatch):
@@ -210,6 +244,7 @@ def test_the_proxy_streams_as_events_come_and_counts_them(bench, provider, model
         (Raw(401, {"error": f"Bad key {KEY}"}), "error", "authentication"),
         (Raw(400, {"error": "maximum context length"}), "ok", "context_overflow"),
         (Say(stop="content_filter"), "ok", "content_filter"),
+        (Say(stop="error"), "error", "server error"),
         (iter([b'data: {"choices":[{"delta":{"content":"I"}}]}\n\n']), "error", "server error"),
         (None, "error", "proxy never used"),
     ],
@@ -315,6 +350,13 @@ def test_streams_of_the_other_two_apis_are_read(events):
         2,
         "output_limit",
     )
+
+
+def test_tokens_that_a_gateway_reports_under_two_names_count_once():
+    usage = {"prompt_tokens": 100, "cache_read_input_tokens": 90, "input_tokens": 10}
+    reply = ProxiedReply()
+    reply.add({"usage": usage | {"completion_tokens": 5, "output_tokens": 5}})
+    assert (reply.prompt_tokens, reply.output_tokens) == (100, 5)
 
 
 def test_without_the_extra_the_install_command_is_given(bench, agent, monkeypatch):

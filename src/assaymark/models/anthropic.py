@@ -4,17 +4,19 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from assaymark.episodes import CONTENT_FILTER, CONTEXT_OVERFLOW, OUTPUT_LIMIT, Message, ToolSpec
+from assaymark.episodes import Message, ToolSpec
 from assaymark.models.base import CallIds, Reply
 from assaymark.models.endpoint import Endpoint
 from assaymark.models.wire import (
     BLANK,
+    ENDINGS,
+    FAILED,
     Request,
     anthropic_address,
     as_dict,
     as_dicts,
     as_text,
-    count,
+    reported_tokens,
     reported_version,
     tool_call,
     valid_name,
@@ -22,12 +24,6 @@ from assaymark.models.wire import (
 
 _VERSION = "2023-06-01"
 _MAX_TOKENS = 4_096  # The API has no default.
-_ENDINGS = {
-    "refusal": CONTENT_FILTER,
-    "max_tokens": OUTPUT_LIMIT,
-    "model_context_window_exceeded": CONTEXT_OVERFLOW,
-}
-_PROMPT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class AnthropicModel:
@@ -66,7 +62,7 @@ class _Chat:
     def _read(self, answer: Any) -> Reply | None:
         answer = as_dict(answer)
         reason = as_text(answer.get("stop_reason"))
-        if answer.get("error") or reason == "schema_enforcement_failed":
+        if answer.get("error") or reason in FAILED:
             return None
         if not (reason or isinstance(answer.get("content"), list)):
             return None
@@ -92,9 +88,8 @@ class _Chat:
             sent_back.append({"type": "text", "text": BLANK})
         self._request.add({"role": "assistant", "content": sent_back})
         message = Message("assistant", "\n".join(texts), tuple(calls), thinking=tuple(thinking))
-        usage = as_dict(answer.get("usage"))
-        prompt, output = count(usage, *_PROMPT_TOKENS), count(usage, "output_tokens")
-        return Reply(message, _ENDINGS.get(reason), prompt, output, None, reported_version(answer))
+        prompt, output = reported_tokens(answer)
+        return Reply(message, ENDINGS.get(reason), prompt, output, None, reported_version(answer))
 
 
 def _block(message: Message) -> dict[str, object]:

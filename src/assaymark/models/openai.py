@@ -3,23 +3,24 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from assaymark.episodes import CONTENT_FILTER, OUTPUT_LIMIT, Message, ToolCall, ToolSpec
+from assaymark.episodes import Message, ToolCall, ToolSpec
 from assaymark.models.base import CallIds, Reply
 from assaymark.models.endpoint import Endpoint
 from assaymark.models.wire import (
     BLANK,
+    ENDINGS,
+    FAILED,
     Request,
     address,
     as_dict,
     as_dicts,
     as_text,
-    count,
+    reported_tokens,
     reported_version,
     tool_call,
     valid_name,
 )
 
-_ENDINGS = {"content_filter": CONTENT_FILTER, "length": OUTPUT_LIMIT}
 # Where servers put reasoning. Some sign it, and refuse the next request if it does not come back.
 _REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
 
@@ -61,9 +62,9 @@ class _Chat:
     def _read(self, answer: Any) -> Reply | None:
         choice, *_ = as_dicts(as_dict(answer).get("choices")) or [{}]
         reason = as_text(choice.get("finish_reason"))
-        if choice.get("error") or reason == "error":
+        if choice.get("error") or reason in FAILED:
             return None
-        if not isinstance(choice.get("message"), dict) and reason not in _ENDINGS:
+        if not isinstance(choice.get("message"), dict) and reason not in ENDINGS:
             return None
         said = as_dict(choice.get("message"))
         content = said.get("content")
@@ -84,9 +85,8 @@ class _Chat:
             tuple(call for _, call in calls),
             thinking=(thinking,) if thinking else (),
         )
-        usage = as_dict(answer.get("usage"))
-        prompt, output = count(usage, "prompt_tokens"), count(usage, "completion_tokens")
-        return Reply(message, _ENDINGS.get(reason), prompt, output, None, reported_version(answer))
+        prompt, output = reported_tokens(answer)
+        return Reply(message, ENDINGS.get(reason), prompt, output, None, reported_version(answer))
 
     def _call(self, raw: dict[str, Any]) -> ToolCall:
         function = as_dict(raw.get("function"))

@@ -1,4 +1,4 @@
-"""What the two HTTP clients share: a growing request, and replies that may hold anything."""
+"""What the clients and the proxy share: a growing request, and replies that may hold anything."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from assaymark.episodes import ToolCall
+from assaymark.episodes import CONTENT_FILTER, CONTEXT_OVERFLOW, OUTPUT_LIMIT, ToolCall
 
 # Stands for an empty reply when a conversation goes on, since providers refuse an empty turn.
 BLANK = "(No reply.)"
@@ -15,6 +15,18 @@ BLANK = "(No reply.)"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 SHORTEST_SECRET = 8  # A placeholder such as "none" would blank out ordinary words.
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
+
+# Why a reply stopped, if not by choice. Gateways pass one API's words on in another's form.
+ENDINGS = {
+    "content_filter": CONTENT_FILTER,
+    "refusal": CONTENT_FILTER,
+    "length": OUTPUT_LIMIT,
+    "max_tokens": OUTPUT_LIMIT,
+    "max_output_tokens": OUTPUT_LIMIT,
+    "model_context_window_exceeded": CONTEXT_OVERFLOW,
+}
+FAILED = ("error", "schema_enforcement_failed")  # With these reasons, it is no reply at all.
+_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class Request:
@@ -64,7 +76,18 @@ def reported_version(answer: Mapping[str, object]) -> str | None:
     return as_text(answer.get("model")).strip()[:200] or None
 
 
-def count(usage: Mapping[str, object], *keys: str) -> int | None:
+def reported_tokens(answer: Mapping[str, object]) -> tuple[int | None, int | None]:
+    """Give the tokens of the prompt, cached ones included, and of the output.
+
+    A gateway may report them under two APIs' names at once, so those are never added up.
+    """
+    usage = as_dict(answer.get("usage"))
+    if usage.get("prompt_tokens") or usage.get("completion_tokens"):
+        return _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+    return _count(usage, *_INPUT_TOKENS), _count(usage, "output_tokens")
+
+
+def _count(usage: Mapping[str, object], *keys: str) -> int | None:
     """Add up reported tokens. Zero is what some servers write when they did not count."""
     numbers = [usage.get(key) for key in keys]
     return sum(int(n) for n in numbers if isinstance(n, int | float) and 0 < n < 1e12) or None

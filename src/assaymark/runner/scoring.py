@@ -9,7 +9,7 @@ from assaymark.environments.faults import described
 from assaymark.environments.inputs.environment import EXACT, Inputs, mismatch
 from assaymark.episodes import Transcript, Trial, Verdict
 from assaymark.errors import InputError
-from assaymark.harnesses.outside.calling import called
+from assaymark.harnesses.calling import called
 from assaymark.judges.rule import last_words
 from assaymark.runner.waiting import awaited
 from assaymark.text import clipped

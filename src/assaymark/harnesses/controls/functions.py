@@ -2,15 +2,14 @@
 
 import asyncio
 import inspect
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any
 
 from assaymark.environments.faults import described
 from assaymark.errors import InputError
 from assaymark.harnesses import plugins
 from assaymark.harnesses.base import HarnessError
+from assaymark.harnesses.calling import in_a_thread
 from assaymark.text import clipped, quoted
 
 SECONDS = 120.0
@@ -35,26 +34,17 @@ def load(spec: str, folder: str) -> str:
 async def call(role: str, spec: str, digest: str, argument: object) -> Any:
     """Call a function, sync or async, without holding up other episodes."""
     function = _LOADED[spec, digest]
-    future: Future[Any] = Future()
-
-    def work() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(function(argument))
-            except (Exception, SystemExit) as error:
-                future.set_exception(HarnessError(f"{role} failed", f"{spec}: {described(error)}"))
-
-    # Unlike a pool's thread, this one cannot keep the process alive if the function hangs.
-    threading.Thread(target=work, daemon=True).start()
     try:
         async with asyncio.timeout(SECONDS) as limit:
-            answer = await asyncio.wrap_future(future)
-            return await answer if inspect.isawaitable(answer) else answer
-    except HarnessError:
-        raise
+            answer = await in_a_thread(lambda: function(argument))
+            if inspect.isawaitable(answer):
+                answer = await answer
     except (Exception, SystemExit) as error:
-        cause = f"No answer in {SECONDS:g} seconds." if limit.expired() else described(error)
-        raise HarnessError(f"{role} failed", f"{spec}: {cause}") from error
+        answer = error
+    if isinstance(answer, BaseException):
+        cause = f"No answer in {SECONDS:g} seconds." if limit.expired() else described(answer)
+        raise HarnessError(f"{role} failed", f"{spec}: {cause}") from answer
+    return answer
 
 
 async def objection(role: str, spec: str, digest: str, argument: object) -> str | None:

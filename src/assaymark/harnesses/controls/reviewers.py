@@ -25,6 +25,7 @@ _VERIFIER = (
 )
 _WORDS = {"approver": ("APPROVE", "REFUSE"), "verifier": ("PASS", "FAIL")}
 NO_VERDICT = ""
+_NEGATED = r"(?i:(?:not|n['\u2019]t|never|unable) (?:(?:be|been|to|able|yet|\w+ly) )*)[*_`'\"]*"
 _ASKINGS, _LONGEST_REASON = 2, 2_000
 
 
@@ -85,5 +86,5 @@ def decision(text: str, yes: str, no: str) -> tuple[bool | None, str]:
     word = rf"({yes}|{no})(?:E?D)?\b"
     if opening := re.match(rf"(?i)\W*(?:(?:verdict|answer|decision)\W+)?{word}[\s*_:.,-]*", text):
         return opening[1].upper() == yes, text[opening.end() :]
-    found = set(re.findall(rf"(?<!(?i:not ))\b{word}", text))
+    found = set(re.findall(rf"\b{word}", re.sub(_NEGATED + word, "", text)))
     return (yes in found if len(found) == 1 else None), text

@@ -2,7 +2,7 @@
 
 from assaymark.environments.faults import described
 from assaymark.harnesses.base import HarnessError
-from assaymark.harnesses.outside.calling import called
+from assaymark.harnesses.calling import called
 from assaymark.harnesses.outside.kinds import Function
 from assaymark.harnesses.outside.visit import Visit
 from assaymark.harnesses.plugins import load_function

@@ -2,24 +2,17 @@
 
 from typing import Any
 
-from assaymark.episodes import CONTENT_FILTER, CONTEXT_OVERFLOW, OUTPUT_LIMIT
-from assaymark.models.wire import as_dict, as_dicts, as_text, count, reported_version
-
-_ENDINGS = {
-    "content_filter": CONTENT_FILTER,
-    "refusal": CONTENT_FILTER,
-    "length": OUTPUT_LIMIT,
-    "max_tokens": OUTPUT_LIMIT,
-    "max_output_tokens": OUTPUT_LIMIT,
-    "model_context_window_exceeded": CONTEXT_OVERFLOW,
-}
-_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
-_PROMPT = (
-    "prompt_tokens",
-    "input_tokens",
-    "cache_creation_input_tokens",
-    "cache_read_input_tokens",
+from assaymark.models.wire import (
+    ENDINGS,
+    FAILED,
+    as_dict,
+    as_dicts,
+    as_text,
+    reported_tokens,
+    reported_version,
 )
+
+_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 
 
 class ProxiedReply:
@@ -51,16 +44,16 @@ class ProxiedReply:
         choice, *_ = as_dicts(body.get("choices")) or [{}]
         self.error = body.get("error") or choice.get("error") or self.error
         self.version = reported_version(body) or self.version
-        usage = as_dict(body.get("usage"))
-        self.prompt_tokens = max(self.prompt_tokens or 0, count(usage, *_PROMPT) or 0) or None
-        self.output_tokens = (
-            count(usage, "completion_tokens", "output_tokens") or self.output_tokens
-        )
+        prompt, output = reported_tokens(body)
+        self.prompt_tokens = max(self.prompt_tokens or 0, prompt or 0) or None
+        self.output_tokens = output or self.output_tokens
 
         delta = as_dict(event.get("delta"))
         reasons = (choice.get("finish_reason"), body.get("stop_reason"), delta.get("stop_reason"))
         for reason in (*reasons, as_dict(body.get("incomplete_details")).get("reason")):
-            self.ending = _ENDINGS.get(as_text(reason), self.ending)
+            self.ending = ENDINGS.get(as_text(reason), self.ending)
+            if reason in FAILED:
+                self.error = self.error or f"The reply ended with the reason {reason}."
         self.whole |= any(reasons) or event.get("type") in _LAST_EVENTS
 
         said = as_dict(choice.get("message") or choice.get("delta")).get("content")

@@ -1,5 +1,6 @@
 """`kind: http`: an agent that is already running, and answers a POST when it is done."""
 
+import json
 import os
 
 import aiohttp
@@ -44,5 +45,7 @@ async def run_service(harness: Service, visit: Visit) -> str:
     fields = as_dict(decoded(text.encode()))
     if fields.get("error"):
         raise HarnessError("harness crashed", f"The service reported an error: {text[:500]}")
-    answer = fields.get("answer")
-    return visit.answer(answer if isinstance(answer, str) else text)
+    answer = fields.get("answer", text)
+    if not isinstance(answer, str):
+        answer = "" if answer is None else json.dumps(answer, ensure_ascii=False)
+    return visit.answer(answer)

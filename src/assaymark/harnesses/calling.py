@@ -11,7 +11,7 @@ from functools import cache
 
 async def called(work: Callable[[], object]) -> object:
     """Give what a function returns, or the exception that it raises."""
-    answer = await asyncio.wrap_future(_in_a_thread(work))
+    answer = await in_a_thread(work)
     if inspect.isawaitable(answer):
         answer = await asyncio.wrap_future(
             asyncio.run_coroutine_threadsafe(_awaited(answer), _agents_loop())
@@ -27,8 +27,8 @@ def _agents_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def _in_a_thread(work: Callable[[], object]) -> "Future[object]":
-    """A thread cannot be stopped, so this one is a daemon, and a hung one holds nothing up."""
+def in_a_thread(work: Callable[[], object]) -> "asyncio.Future[object]":
+    """Give what it returns or raises. The thread is a daemon, so a hung one holds nothing up."""
     future: Future[object] = Future()
 
     def run() -> None:
@@ -40,11 +40,11 @@ def _in_a_thread(work: Callable[[], object]) -> "Future[object]":
             future.set_result(result)
 
     threading.Thread(target=run, daemon=True).start()
-    return future
+    return asyncio.wrap_future(future)
 
 
 async def _awaited(answer: Awaitable[object]) -> object:
     try:
         return await answer
-    except (Exception, SystemExit) as error:
+    except BaseException as error:  # Even a stray cancellation is this function's own failure.
         return error
