@@ -67,6 +67,12 @@ def test_what_cannot_be_used_is_named(bench, text, keys, message):
         read_plan("plan", plan(**keys))
 
 
+def test_commas_are_text_in_a_tsv_file_of_one_column(tmp_path):
+    (tmp_path / "t.tsv").write_text("input\nSay yes, or no\n")
+    (item,) = read_items(str(tmp_path / "t.tsv"), {}).values()
+    assert item.turns[0].text == "Say yes, or no"
+
+
 def test_exact_match_forgives_only_what_it_says():
     assert normalised(" Cafe\u0301\n au  lait. ") == normalised("CAFÉ AU LAIT")
     assert len({normalised(text) for text in ("1.5", "15", "-15", ".15", "1²", "12")}) == 6

@@ -23,6 +23,7 @@ _FORMATS = {
     "uri": "https://firm.example/page",
 }
 _DEEPEST = 6
+_LONGEST_FLOAT = 2**53
 
 
 def types_of(schema: object) -> set[str]:
@@ -55,6 +56,8 @@ def conformed(arguments: Mapping[str, object], schema: Mapping[str, Any]) -> dic
 
 def _typed(name: str, value: object, schema: object) -> object:
     kinds = [kind for kind in _TYPES if kind in types_of(schema)]
+    if "number" in kinds and isinstance(value, int) and abs(value) > _LONGEST_FLOAT:
+        kinds = ["integer"]  # As a float, a long id would lose its last digits.
     tries = [(_TYPES[kind], strict) for strict in (True, False) for kind in kinds]
     for kind, strict in tries:
         with suppress(msgspec.ValidationError):

@@ -101,7 +101,9 @@ def _unrepeated(pairs: list[tuple[str, Any]]) -> Record:
 def _rows(text: str, path: str) -> Iterator[tuple[str, object]]:
     heading = text.lstrip().partition("\n")[0]
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=heading.count), strict=True)
+    likeliest_first = "\t,;" if path.casefold().removesuffix(".gz").endswith(".tsv") else ",;\t"
+    delimiter = max(likeliest_first, key=heading.count)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
     rows = (row for row in reader if any(map(str.strip, row)))
     try:
         names = [name.strip() for name in next(rows, [])]
