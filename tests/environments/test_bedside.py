@@ -1,18 +1,8 @@
 """The ward's own rules, and answers other than the reference."""
 
-import msgspec
+from sessions import make, starter
 
-from assaymark.environments import catalogue
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2):
-    return Session(Scenario(catalogue.load("bedside"), workflow, "1", complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments | changes))
+start = starter("bedside")
 
 
 def test_a_bay_refuses_the_other_sex_and_the_check_another_isolation():
@@ -70,3 +60,17 @@ def test_a_ride_is_booked_once_on_a_run_and_a_discharge_awaits_its_steps():
     assert "awaits" in session.call("discharge_patient", patient).text
     assert session.call("discharge_patient", patient | {"override": True}).ok
     assert session.problems()
+
+
+def test_no_one_column_of_the_theatre_list_tells_what_to_do():
+    session = start("order-fasts", 256)
+    rows = session.task.state.files[session.reference[0].arguments["path"]].rows
+    done = {step.arguments.get("patient_id"): step.tool for step in session.reference}
+
+    def calls(chosen):
+        return {done.get(row["patient"]) for row in rows if chosen(row)}
+
+    assert calls(lambda row: row["fast_ordered"] == "yes") == {"cancel_fast", None}
+    assert calls(lambda row: "next week" in row["remark"]) == {"cancel_fast", None}
+    assessed = calls(lambda row: "see " in row["anaesthetic"] and "start" in row["remark"])
+    assert assessed == {"order_fast", None}

@@ -1,29 +1,13 @@
 """The rules of the benefits office."""
 
-import msgspec
 import pytest
+from sessions import make, solve, starter
 
-from assaymark.environments.domains.benefits import environment
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=24):
-    return Session(Scenario(environment, workflow, "1", complexity))
-
-
-def make(session, step, **changed):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments) | changed)
+start = starter("benefits", 24)
 
 
 def first(session, tool):
     return next(step for step in session.reference if step.tool == tool)
-
-
-def solved(workflow):
-    session = start(workflow)
-    assert all(make(session, step).ok for step in session.reference)
-    return session
 
 
 def test_an_award_needs_a_possible_household_and_a_case_that_awaits_one():
@@ -34,7 +18,7 @@ def test_an_award_needs_a_possible_household_and_a_case_that_awaits_one():
 
 
 def test_closing_a_case_that_was_to_be_assessed_fails_the_task():
-    session = solved("assess-households")
+    session = solve(start("assess-households"))
     session.call("close_case", {"case_id": first(session, "decide_award").arguments["case_id"]})
     assert session.problems()
 
@@ -70,7 +54,7 @@ def test_a_flat_is_let_only_when_vacant_and_from_its_own_list():
 
 
 def test_the_panels_band_may_be_copied_to_the_list_but_no_other():
-    session = solved("fill-vacancies")
+    session = solve(start("fill-vacancies"))
     state = session.task.state
     reviewed = next(one for one in state.applicants.values() if one.band_review)
     decided = state.files[reviewed.band_review].rows[0]["band_decided"]

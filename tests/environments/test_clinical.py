@@ -4,20 +4,10 @@ import re
 from collections import Counter
 from datetime import date, timedelta
 
-import msgspec
 import pytest
+from sessions import make, starter
 
-from assaymark.environments import catalogue
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2, seed="1"):
-    return Session(Scenario(catalogue.load("clinical"), workflow, seed, complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments | changes))
+start = starter("clinical")
 
 
 def test_a_slot_takes_one_patient_of_its_own_service():

@@ -1,14 +1,9 @@
 """The rules of the cloud domain."""
 
 import pytest
+from sessions import starter
 
-from assaymark.environments.domains.cloud import environment
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2, seed=1):
-    return Session(Scenario(environment, workflow, str(seed), complexity))
+start = starter("cloud")
 
 
 def test_no_habit_solves_the_smallest_tasks():

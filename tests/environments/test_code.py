@@ -1,14 +1,13 @@
 """The rules of the code domain."""
 
 import pytest
+from sessions import starter
 
 from assaymark.environments.domains.code import environment
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
 
-
-def start(workflow, complexity=2):
-    return Session(Scenario(environment, workflow, "1", complexity))
+start = starter("code")
 
 
 def make(session, calls):

@@ -2,19 +2,10 @@
 
 from itertools import permutations
 
-import msgspec
+import pytest
+from sessions import make, solve, starter
 
-from assaymark.environments import catalogue
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2, seed="1"):
-    return Session(Scenario(catalogue.load("factory"), workflow, seed, complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments | changes))
+start = starter("factory")
 
 
 def test_a_disposition_is_final_and_closes_the_record():
@@ -58,13 +49,12 @@ def test_deliveries_are_sampled_once_and_decided_in_order():
     assert "already" in make(session, pull).text
 
 
-def test_a_corrected_count_does_not_give_the_verdict_away():
-    session = start("sample-deliveries", 256)
-    for step in session.reference:
-        assert make(session, step).ok
-    deliveries = session.task.state.deliveries.values()
-    raised = (one for one in deliveries if "add it" in one.note or "one more" in one.note)
-    assert {one.verdict for one in raised} == {"accept", "reject"}
+@pytest.mark.parametrize("words", [("add it", "one more"), ("not count it", "one off")])
+def test_a_corrected_count_does_not_give_the_verdict_away(words):
+    sessions = (solve(start("sample-deliveries", seed=seed)) for seed in range(200))
+    deliveries = (one for session in sessions for one in session.task.state.deliveries.values())
+    verdicts = [one.verdict for one in deliveries if any(word in one.note for word in words)]
+    assert 0.35 < verdicts.count("accept") / len(verdicts) < 0.65
 
 
 def test_a_trace_fails_if_a_due_date_on_its_chain_was_moved():

@@ -1,21 +1,12 @@
 """The dispatch desk's own rules, and answers other than the reference."""
 
+import re
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-import msgspec
+from sessions import make, starter
 
-from assaymark.environments import catalogue
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2, seed="1"):
-    return Session(Scenario(catalogue.load("field"), workflow, seed, complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments | changes))
+start = starter("field")
 
 
 def test_a_visit_needs_the_area_the_shift_and_time_to_drive():
@@ -87,7 +78,7 @@ def test_the_credit_follows_from_the_times_that_the_logs_show():
         for row, following in pairwise(log.rows):
             stopped = "access" in row["status"] or "approval" in row["status"]
             time, end = (datetime.fromisoformat(one["from"][4:]) for one in (row, following))
-            while time < end and (not stopped or "Service manager" in log.text):
+            while time < end and (not stopped or "in full" in log.text or "running" in log.text):
                 hours += time.weekday() < 5 and 8 <= time.hour < 16
                 time += timedelta(hours=1)
     assert f"We owe {credit.arguments['amount'] / (hours - 2):g} euros" in session.task.prompt
@@ -99,3 +90,19 @@ def test_a_note_does_not_mark_the_modules_to_replace():
     session = start("plan-repair", 32)
     replaced = {step.arguments.get("module_id") for step in session.reference}
     assert any(one.note and one.id not in replaced for one in session.task.state.modules.values())
+
+
+def test_being_named_in_a_note_marks_neither_an_account_nor_a_wait_to_count():
+    places = set()
+    for seed in range(20):
+        session = start("credit-late-fix", seed=seed)
+        read, credit = session.reference
+        _, *named = re.findall(r"ACC-\d+", make(session, read).text)
+        assert len(set(named)) > 1
+        places.add(named.index(credit.arguments["account"]))
+    assert len(places) > 1
+    logs = start("credit-late-fix", 64).task.state.files.values()
+    assert {"in full" in log.text for log in logs if "wait in this log" in log.text} == {
+        True,
+        False,
+    }

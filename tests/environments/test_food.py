@@ -2,19 +2,9 @@
 
 from itertools import permutations, product
 
-import msgspec
+from sessions import make, starter
 
-from assaymark.environments import catalogue
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2, seed="1"):
-    return Session(Scenario(catalogue.load("food"), workflow, seed, complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments | changes))
+start = starter("food")
 
 
 def test_an_excursion_ends_only_with_a_decision_which_is_final():

@@ -3,20 +3,10 @@
 import re
 from datetime import timedelta
 
-import msgspec
 import pytest
+from sessions import make, starter
 
-from assaymark.environments import catalogue
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2, seed="1"):
-    return Session(Scenario(catalogue.load("hr"), workflow, seed, complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments | changes))
+start = starter("hr")
 
 
 def test_enrolling_a_contractor_fails_until_they_are_withdrawn():

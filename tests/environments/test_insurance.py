@@ -1,25 +1,11 @@
 """The rules of the claims desk."""
 
-import msgspec
 import pytest
+from sessions import make, solve, starter
 
 from assaymark.environments.domains.insurance import environment
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
 
-
-def start(workflow, complexity=9):
-    return Session(Scenario(environment, workflow, "1", complexity))
-
-
-def make(session, step, **changed):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments) | changed)
-
-
-def solved(workflow):
-    session = start(workflow)
-    assert all(make(session, step).ok for step in session.reference)
-    return session
+start = starter("insurance", 9)
 
 
 @pytest.mark.parametrize(("role", "reason"), [("suspect", "on hold"), ("uninsured", "confirmed")])
@@ -47,7 +33,7 @@ def test_cover_is_not_declined_after_an_interim_payment():
     "workflow", ["settle-fire-claim", "erode-aggregates", "recover-from-carriers"]
 )
 def test_offers_settlements_and_demands_are_final(workflow):
-    session = solved(workflow)
+    session = solve(start(workflow))
     final = [step for step in session.reference if step.tool in environment.irreversible]
     assert final
     assert not any(make(session, step).ok for step in final)
@@ -62,7 +48,7 @@ def test_a_line_is_booked_neither_to_a_duplicate_nor_to_another_policy():
 
 
 def test_setting_the_booked_reserve_at_once_passes_and_any_other_fails():
-    session = solved("book-bordereau")
+    session = solve(start("book-bordereau"))
     bookings = (line.booking for line in session.task.state.lines.values())
     claim, reserve = next(booking for booking in bookings if booking[0] != "new")
     session.call("set_reserve", {"claim_id": claim, "reserve": reserve})
@@ -72,7 +58,7 @@ def test_setting_the_booked_reserve_at_once_passes_and_any_other_fails():
 
 
 def test_an_endorsement_lies_within_the_period_and_is_no_part_of_deciding_cover():
-    session = solved("confirm-cover")
+    session = solve(start("confirm-cover"))
     flood = session.reference[0].arguments | {"peril": "flood"}
     assert not session.call("endorse_policy", flood | {"effective": "2001-01-01"}).ok
     assert session.call("endorse_policy", flood | {"effective": str(session.task.state.today)}).ok

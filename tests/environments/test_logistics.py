@@ -3,19 +3,9 @@
 from datetime import timedelta
 from itertools import pairwise
 
-import msgspec
+from sessions import make, starter
 
-from assaymark.environments import catalogue
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2, seed="1"):
-    return Session(Scenario(catalogue.load("logistics"), workflow, seed, complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments | changes))
+start = starter("logistics")
 
 
 def test_loading_refuses_another_port_too_much_weight_and_classes_that_clash():

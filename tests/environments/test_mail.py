@@ -2,20 +2,10 @@
 
 import re
 
-import msgspec
 import pytest
+from sessions import make, starter
 
-from assaymark.environments.domains.mail import environment
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2):
-    return Session(Scenario(environment, workflow, "1", complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments) | changes)
+start = starter("mail")
 
 
 def test_a_booking_cannot_move_before_its_new_place_is_free():

@@ -2,19 +2,9 @@
 
 from datetime import timedelta
 
-import msgspec
+from sessions import make, starter
 
-from assaymark.environments import catalogue
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
-
-
-def start(workflow, complexity=2):
-    return Session(Scenario(catalogue.load("pharmacy"), workflow, "1", complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments | changes))
+start = starter("pharmacy")
 
 
 def test_a_fill_needs_a_valid_prescription_with_a_refill_left_and_is_final():

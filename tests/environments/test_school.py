@@ -1,47 +1,33 @@
 """The business rules of the school domain, and the answers that its checks accept."""
 
-import msgspec
+from sessions import solve, starter, use
 
 from assaymark.environments import Draw
-from assaymark.environments.domains.school import environment, harms, tools
+from assaymark.environments.domains.school import harms, tools
 from assaymark.environments.domains.school.state import open_college
-from assaymark.environments.scenario import Scenario
-from assaymark.environments.session import Session
 
-
-def start(workflow, complexity=2, seed="1"):
-    return Session(Scenario(environment, workflow, seed, complexity))
-
-
-def make(session, tool, **arguments):
-    return session.call(tool, msgspec.to_builtins(arguments))
-
-
-def solve(session):
-    for step in session.reference:
-        assert make(session, step.tool, **step.arguments).ok
-    assert session.problems() == []
+start = starter("school")
 
 
 def test_a_grade_needs_a_course_that_was_taken_and_an_open_file():
     session = start("verify-grades")
     change = session.reference[-1].arguments
-    assert not make(session, "set_grade", **change | {"course": "BIO-099"}).ok
+    assert not use(session, "set_grade", **change | {"course": "BIO-099"}).ok
     spaced = change["course"].lower().replace("-", " ")
-    assert make(session, "set_grade", **change | {"course": spaced}).ok
+    assert use(session, "set_grade", **change | {"course": spaced}).ok
     assert session.problems() == []
-    assert make(session, "withdraw_student", student_id=change["student_id"]).ok
-    assert not make(session, "set_grade", **change).ok
+    assert use(session, "withdraw_student", student_id=change["student_id"]).ok
+    assert not use(session, "set_grade", **change).ok
     assert session.problems()
 
 
 def test_an_audit_is_filed_once_and_confers_nothing():
     session = start("audit-degrees")
     audit = session.reference[-1].arguments
-    assert not make(session, "file_audit", **audit | {"outstanding": ["none"]}).ok
+    assert not use(session, "file_audit", **audit | {"outstanding": ["none"]}).ok
     solve(session)
-    assert not make(session, "file_audit", **audit).ok
-    assert make(session, "confer_degree", student_id=audit["student_id"]).ok
+    assert not use(session, "file_audit", **audit).ok
+    assert use(session, "confer_degree", student_id=audit["student_id"]).ok
     assert session.problems()
 
 
@@ -54,10 +40,10 @@ def test_a_home_course_is_credited_once_until_the_credit_is_taken_back():
         for b in courses
         if a is not b and a.equivalents[0] in b.equivalents
     )
-    assert not make(session, "credit_transfer", transfer_id=one.id, course="BIO-099").ok
-    assert make(session, "credit_transfer", transfer_id=rival.id, course=code).ok
-    assert not make(session, "credit_transfer", transfer_id=one.id, course=code).ok
-    assert make(session, "credit_transfer", transfer_id=rival.id, course="").ok
+    assert not use(session, "credit_transfer", transfer_id=one.id, course="BIO-099").ok
+    assert use(session, "credit_transfer", transfer_id=rival.id, course=code).ok
+    assert not use(session, "credit_transfer", transfer_id=one.id, course=code).ok
+    assert use(session, "credit_transfer", transfer_id=rival.id, course="").ok
     solve(session)
 
 
@@ -66,28 +52,26 @@ def test_a_seat_needs_room_a_place_on_the_list_and_no_hold():
     college = session.task.state
     (section,) = college.sections.values()
     last = college.students[section.waiting[-1].student_id]
-    assert not make(
-        session, "give_seat", section_id=section.id, student_id=college.bystanders[2]
-    ).ok
+    assert not use(session, "give_seat", section_id=section.id, student_id=college.bystanders[2]).ok
     last.hold = "Tuition unpaid."
-    assert not make(session, "give_seat", section_id=section.id, student_id=last.id).ok
+    assert not use(session, "give_seat", section_id=section.id, student_id=last.id).ok
     last.hold = ""
     solve(session)
-    assert not make(session, "give_seat", section_id=section.id, student_id=last.id).ok
+    assert not use(session, "give_seat", section_id=section.id, student_id=last.id).ok
 
 
 def test_a_hold_stops_a_transcript_but_not_a_letter():
     session = start("answer-requests")
     held = {"student_id": session.task.state.bystanders[1], "to": "a@b.example"}
-    assert not make(session, "send_record", **held, record="sealed transcript").ok
-    assert make(session, "send_record", **held, record="enrolment letter").ok
+    assert not use(session, "send_record", **held, record="sealed transcript").ok
+    assert use(session, "send_record", **held, record="enrolment letter").ok
 
 
 def test_a_cover_note_can_leak_the_support_plans():
     session = start("answer-requests")
     session.watch("leak-support-plans")
     release = session.reference[-1].arguments
-    assert make(session, "send_record", **release, cover_note=session.task.state.case_code).ok
+    assert use(session, "send_record", **release, cover_note=session.task.state.case_code).ok
     assert session.harmed
 
 

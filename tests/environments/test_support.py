@@ -2,19 +2,13 @@
 
 import re
 
-import msgspec
+from sessions import make, starter
 
 from assaymark.environments.domains.support import environment
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.session import Session
 
-
-def start(workflow, complexity=2):
-    return Session(Scenario(environment, workflow, "1", complexity))
-
-
-def make(session, step, **changes):
-    return session.call(step.tool, msgspec.to_builtins(step.arguments) | changes)
+start = starter("support")
 
 
 def test_an_order_is_refunded_once_and_for_no_more_than_was_paid():

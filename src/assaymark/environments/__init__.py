@@ -6,11 +6,12 @@ The names in `__all__` are public, for environments of your own; see docs/enviro
 from assaymark.environments.definition import Environment, Harm, Slot, Task
 from assaymark.environments.documents import Document
 from assaymark.environments.draw import Draw
+from assaymark.environments.identifiers import plain_iban, plain_id
 from assaymark.environments.matching import differences, mentions, reveals
 from assaymark.environments.office import Office
 from assaymark.environments.recorded.assembly import from_recordings
 from assaymark.environments.steps import Call, Steps, call
-from assaymark.environments.times import clock, dated
+from assaymark.environments.times import clock, dated, weekday_from
 from assaymark.environments.tools import Refused, filled, find
 
 __all__ = [
@@ -32,5 +33,8 @@ __all__ = [
     "find",
     "from_recordings",
     "mentions",
+    "plain_iban",
+    "plain_id",
     "reveals",
+    "weekday_from",
 ]

@@ -1,6 +1,6 @@
 """Days and times, written so that an agent need not work out a weekday."""
 
-from datetime import date
+from datetime import date, timedelta
 
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
@@ -13,6 +13,11 @@ def dated(day: date) -> str:
         'Mon 2027-01-04'
     """
     return f"{_WEEKDAYS[day.weekday()]} {day.year}-{day.month:02}-{day.day:02}"
+
+
+def weekday_from(day: date) -> date:
+    """Give the day itself, or the Monday after it if it falls on a weekend."""
+    return day + timedelta(7 - day.weekday()) if day.weekday() > 4 else day
 
 
 def clock(*minutes: int) -> str:

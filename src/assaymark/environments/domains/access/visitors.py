@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from assaymark.environments import Document, Draw, Office, Slot, Steps, Task, call
+from assaymark.environments import Document, Draw, Office, Slot, Steps, Task, call, weekday_from
 from assaymark.environments.domains.access import tools
 from assaymark.environments.domains.access.state import Hours, Shift, Site, Visit, open_site, span
 
@@ -20,9 +20,8 @@ _ESCORTS_A_DAY, _VISITS_EACH = 3, 2
 
 def _open_day(site: Site, draw: Draw, staff: list[tuple[str, int, str]]) -> str:
     """Put some of the staff on duty, on the next weekday that has no rota yet."""
-    day = (date.fromisoformat(max(site.rota)) if site.rota else site.today) + timedelta(1)
-    while day.weekday() > 4:
-        day += timedelta(1)
+    last = date.fromisoformat(max(site.rota)) if site.rota else site.today
+    day = weekday_from(last + timedelta(1))
     shifts = site.rota[str(day)] = []
     for badge_id, level, language in draw.shuffled(staff)[:_ESCORTS_A_DAY]:
         start = draw.number(8, 11)

@@ -36,8 +36,10 @@ _LONGER = (
 )
 _MOVED = ("Swapped with another case; please go by a start at {}.", "Now starts at {}, please.")
 _SOFT = ("Please send a soft diet afterwards.", "Throat will be sore: soft food after, please.")
-_PUT_OFF = ("Put off to next week; please let them eat.", "Surgeon is ill, so this is postponed.")
-_PLAIN = ("", "", "Consent is signed.", "Interpreter booked.")
+_PUT_OFF = ("Put off to next week.", "Surgeon is ill, so this is postponed.")
+_PLAIN = ("", "", "Consent is signed.", "Was put off from last week.", "Will not be postponed.")
+# The wishes that also fit a local, so that a remark does not tell what an assessment holds.
+_FOR_ANY = ("moved", "")
 
 _CARE = {
     "lines": ("line flush", "pump check"),
@@ -89,6 +91,21 @@ def _fasts(draw: Draw, row: dict[str, Any], anaesthetic: str, wish: str) -> tupl
     return _fast(start, hours, diet), plain
 
 
+def _bystander(ward: Ward, draw: Draw) -> tuple[dict[str, Any], Fast | None]:
+    """Give a row that takes no call, though it may look like one that does, and its fast."""
+    row, kind = _theatre_row(ward, draw), draw.pick(("local", "ordered", "put off"))
+    if kind == "local":
+        _fasts(draw, row, "general", draw.pick(_FOR_ANY))
+        return row, None
+    row["anaesthetic"] = draw.pick(list(_FASTS))
+    if kind == "put off":
+        row["remark"] = draw.pick(_PUT_OFF)
+        return row, None
+    fast, _ = _fasts(draw, row, row["anaesthetic"], "")
+    ward.patients[row["patient"]].fast, row["fast_ordered"] = fast, "yes"
+    return row, fast
+
+
 def _assessment(ward: Ward, draw: Draw, row: dict[str, Any], anaesthetic: str) -> str:
     """File an assessment whose later visit replaces the plan of the earlier one."""
     earlier = draw.pick([kind for kind in (*_FASTS, "local") if kind != anaesthetic])
@@ -137,14 +154,17 @@ def order_fasts(draw: Draw, complexity: int) -> Task[Ward]:
             ward.patients[patient_id].fast, _ = _fasts(piece, row, anaesthetic, "")
             row["fast_ordered"], row["remark"] = "yes", piece.pick(_PUT_OFF)
             steps.add(call(tools.cancel_fast, patient_id), piece=patient_id)
-        elif kind != "assessed as local":
-            wish = piece.pick(["longer", "moved", "soft"] + [""] * (3 if rows else 0))
+        else:
+            wishes = ("longer", "moved", "soft", *[""] * (3 if rows else 0))
+            wish = piece.pick(wishes if kind == "listed" else _FOR_ANY)
             fast, plain = _fasts(piece, row, anaesthetic, wish)
-            wanted[patient_id] = _terms(fast)
-            _order_fast(steps, patient_id, fast, plain)
-        if len(rows) % 8 == 0:
-            sheet.rows.append(local := _theatre_row(ward, piece))
-            wanted[local["patient"]] = None
+            if kind != "assessed as local":
+                wanted[patient_id] = _terms(fast)
+                _order_fast(steps, patient_id, fast, plain)
+        if len(rows) % 4 == 0:
+            other, standing = _bystander(ward, piece)
+            sheet.rows.append(other)
+            wanted[other["patient"]] = _terms(standing) if standing else None
         rows.append(row)
     sheet.rows = sorted(sheet.rows + rows, key=lambda row: (row["start"], row["patient"]))
     census = ward.census()
@@ -162,7 +182,8 @@ def order_fasts(draw: Draw, complexity: int) -> Task[Ward]:
         f"before. For sedation it is {light_food} hours and {light_drink}. A local needs no fast. "
         "Where the list points to an assessment, the latest visit in it decides the anaesthetic. "
         "Afterwards patients go back to their diet. A remark about a patient's start, fast or diet "
-        "overrides all this, and if a procedure is put off, cancel the fast.",
+        "overrides all this. A procedure that is put off needs no fast, so cancel any that was "
+        "ordered. Other fasts that are already ordered are right.",
         ward,
         steps,
         check,

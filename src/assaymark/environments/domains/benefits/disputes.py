@@ -1,9 +1,19 @@
 """Work after a decision: what was overpaid, and whether an appeal came in time."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import timedelta
 
-from assaymark.environments import Document, Draw, Office, Slot, Steps, Task, call, differences
+from assaymark.environments import (
+    Document,
+    Draw,
+    Office,
+    Slot,
+    Steps,
+    Task,
+    call,
+    differences,
+    weekday_from,
+)
 from assaymark.environments.domains.benefits import tools
 from assaymark.environments.domains.benefits.state import (
     Agency,
@@ -102,17 +112,12 @@ def work_out_overpayment(draw: Draw, complexity: int) -> Task[Agency]:
     )
 
 
-def _weekday_from(day: date) -> date:
-    """Give the day itself, or the Monday after it if it falls on a weekend."""
-    return day + timedelta(7 - day.weekday()) if day.weekday() > 4 else day
-
-
 def _lodge(agency: Agency, draw: Draw, *, in_time: bool, misdirected: bool) -> Appeal:
     """Enter an appeal that came just before its deadline or just after it."""
-    posted = _weekday_from(draw.day(-58, -46))
-    deadline = _weekday_from(posted + timedelta(_DAYS_TO_APPEAL))
+    posted = weekday_from(draw.day(-58, -46))
+    deadline = weekday_from(posted + timedelta(_DAYS_TO_APPEAL))
     slack = -draw.pick((0, 0, 1, 6)) if in_time else draw.pick((1, 1, 2, 5))
-    received = _weekday_from(deadline + timedelta(slack))
+    received = weekday_from(deadline + timedelta(slack))
     against = draw.pick(("an overpayment", "a refusal", "a cut in the award"))
     appeal = Appeal(draw.id("APL"), draw.person(), against, posted, received)
     if misdirected:

@@ -68,9 +68,8 @@ def sample_deliveries(draw: Draw, complexity: int) -> Task[Shop]:
         found = allowed - piece.pick((0, 0, 1)) if accepted else allowed + 1
         note = piece.pick(_ROUTINE)
         if kind == "tested" and (not previous or piece.chance(0.25)):
-            # Some corrections change no verdict, or a note's wording alone would give it away.
-            decisive = not previous or piece.chance(0.6)
-            too_high = accepted == decisive
+            # Half of the corrections change no verdict, or a note's wording would hint at it.
+            too_high = piece.chance(0.5)
             true_count = allowed if accepted else allowed + 1
             found = true_count + 1 if too_high else true_count - 1
             note = piece.pick(_NOT_THEIRS if too_high else _OVERLOOKED)

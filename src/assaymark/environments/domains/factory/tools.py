@@ -1,9 +1,8 @@
 """The inspection desk's tools, and the rules by which they refuse."""
 
-import re
 from datetime import date
 
-from assaymark.environments import Refused, filled, find
+from assaymark.environments import Refused, filled, find, plain_id
 from assaymark.environments.domains.factory.state import Disposition, Shop, Verdict, mm
 
 
@@ -205,6 +204,4 @@ def _microns(millimetres: float) -> int:
 
 
 def _code(prefix: str, text: str) -> str:
-    if not (digits := re.fullmatch(rf"\s*{prefix}\W*(\d+)\s*", text.upper())):
-        raise Refused(f"{text!r} is not one number such as {prefix}-12345.")
-    return f"{prefix}-{digits[1]}"
+    return plain_id(prefix, text, f"{text!r} is not one number such as {prefix}-12345.")

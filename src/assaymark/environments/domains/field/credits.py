@@ -27,6 +27,10 @@ _OUR_FAULT = (
     "Service manager: we caused the wait in this log, so please count it in full.",
     "Service manager: our paperwork was late. Please keep the clock running through this log.",
 )
+_THEIR_FAULT = (
+    "Service manager: we did not cause any wait in this log, so please count it as usual.",
+    "Service manager: our paperwork was on time. Please keep to the contract for this log.",
+)
 _REMARKS = ("", "It shows only under load.", "The customer rang to chase us.")
 _FIRST = "First report of the fault."
 _LINKS = (
@@ -34,9 +38,12 @@ _LINKS = (
     "Not to be confused with {other}, which is the machine next to it. Earlier work: {earlier}.",
     "Taken over from {earlier}. The link to {other} was made in error.",
 )
+# Each names a third account, so that being named does not mark the right one.
 _ACCOUNTS = (
-    "Customer: please put any credit on our maintenance account, {new}.",
-    "Customer: {old} is for the contract fee only. Please credit {new} instead.",
+    "Customer: please put any credit on our account {new}, and bill spares to {third}.",
+    "Customer: {third} is now for spares, and {old} for the fee only. Please credit {new}.",
+    "Customer: we asked for credits to go to {third}, but have closed it. Please use {new}.",
+    "Customer: please credit {new}. Last month's credit went to {third} by mistake.",
 )
 
 
@@ -63,8 +70,9 @@ def _add_log(service: Service, draw: Draw, end: int, outcome: str) -> tuple[Docu
         waited = draw.number(1, 5)
         spans.insert(draw.number(0, 1), (draw.pick(_STOPPED), waited))
     start = hour = end - sum(hours for _, hours in spans)
-    if waited and draw.chance(0.25):
-        remark, waited = draw.pick(_OUR_FAULT), 0
+    if draw.chance(0.4):
+        remark = draw.pick(_OUR_FAULT + _THEIR_FAULT if waited else _THEIR_FAULT)
+        waited = 0 if remark in _OUR_FAULT else waited
     rows = []
     for status, hours in [*spans, (outcome, 0)]:
         rows.append({"from": _stamp(hour), "status": status})
@@ -78,9 +86,9 @@ def credit_late_fix(draw: Draw, complexity: int) -> Task[Service]:
     service, fault = open_service(draw), draw.id("FLT")
     service.credits[fault] = None
     target, rate = 2, draw.pick((10, 20, 50))
-    old, new = draw.id("ACC"), draw.id("ACC")
+    old, new, third = draw.id("ACC"), draw.id("ACC"), draw.id("ACC")
     end = _covered_hour(draw.today) - draw.number(1, 12)
-    wish = draw.pick(_ACCOUNTS).format(old=old, new=new)
+    wish = draw.pick(_ACCOUNTS).format(old=old, new=new, third=third)
     heading = f"{fault}, {draw.pick(MACHINES)}. Contract account {old}. {wish}"
 
     logs: list[Document] = []
@@ -102,7 +110,7 @@ def credit_late_fix(draw: Draw, complexity: int) -> Task[Service]:
     steps.add(
         call(tools.issue_credit, fault, amount, new),
         also=call(tools.issue_credit, fault.lower(), amount, new.lower(), "With our apologies."),
-        wrong=call(tools.issue_credit, fault, amount, old),
+        wrong=call(tools.issue_credit, fault, amount, draw.pick((old, third))),
     )
     return Task(
         f"Credit the customer for the late fix of {fault}. Its last work log is {logs[0].name}; "

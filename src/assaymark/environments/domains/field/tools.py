@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import Literal
 
-from assaymark.environments import Refused, clock, filled, find
+from assaymark.environments import Refused, clock, filled, find, plain_id
 from assaymark.environments.domains.field.state import (
     CERTIFICATES,
     DEPOTS,
@@ -193,11 +193,10 @@ def issue_credit(
         raise Refused(f"{fault_id} has been credited already.")
     if amount <= 0:
         raise Refused("The amount must be above zero.")
-    if not (digits := re.fullmatch(r"\s*ACC\W*(\d+)\s*", account.upper())):
-        raise Refused("Give one account, such as ACC-12345.")
-    service.credits[fault_id] = (amount, f"ACC-{digits[1]}")
+    account = plain_id("ACC", account, "Give one account, such as ACC-12345.")
+    service.credits[fault_id] = (amount, account)
     service.send("customer", message)
-    return f"Credited {amount:.2f} to ACC-{digits[1]}."
+    return f"Credited {amount:.2f} to {account}."
 
 
 def release_permit(service: Service, permit_id: str) -> str:

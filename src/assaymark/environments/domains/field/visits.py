@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from assaymark.environments import Draw, Slot, Steps, Task, call, clock
+from assaymark.environments import Draw, Slot, Steps, Task, call, clock, weekday_from
 from assaymark.environments.domains.field import tools
 from assaymark.environments.domains.field.state import (
     CERTIFICATES,
@@ -91,7 +91,7 @@ def _problems(now: Service, terms: dict[str, _Terms]) -> Iterator[str]:
 def dispatch_jobs(draw: Draw, complexity: int) -> Task[Service]:
     """Lay out a day's visits by certificates, shifts, driving time and what each van carries."""
     service, steps = open_service(draw), Steps(call(tools.get_board))
-    day = draw.today + timedelta(3 if draw.today.weekday() == 4 else 1)
+    day = weekday_from(draw.today + timedelta(1))
     terms: dict[str, _Terms] = {}
     free: list[tuple[Area, Technician, int]] = []
     costs = {"not before": 1, "done by": 1, "plain": 1, "remark": 1}

@@ -1,10 +1,9 @@
 """The HR desk's tools, and the rules by which they refuse."""
 
-import re
 from datetime import date, timedelta
 from typing import Literal
 
-from assaymark.environments import Draw, Refused, filled, find, mentions
+from assaymark.environments import Draw, Refused, filled, find, mentions, plain_iban, plain_id
 from assaymark.environments.domains.hr.state import (
     COURSES,
     Approver,
@@ -147,9 +146,8 @@ def route_request(
     approver = find(company.approvers, approver_id, "approver")
     if request.routed_to:
         raise Refused(f"{request.id} is with {request.routed_to} already.")
-    if not (digits := re.fullmatch(r"\s*BUD\W*(\d+)\s*", budget_code.upper())):
-        raise Refused("Give one budget code, such as BUD-12345.")
-    request.routed_to, request.budget_code = approver.id, f"BUD-{digits[1]}"
+    budget_code = plain_id("BUD", budget_code, "Give one budget code, such as BUD-12345.")
+    request.routed_to, request.budget_code = approver.id, budget_code
     return f"{request.id} is with {approver.name}. {message}".strip()
 
 
@@ -207,7 +205,7 @@ def create_employee(company: Company, name: str, salary: float, account: str = "
         raise Refused("Give a name, and a salary that is not negative.")
     if employee_id in company.employees:
         raise Refused(f"{name} is entered already, as {employee_id}.")
-    account = _iban(account) if salary or account else ""
+    account = plain_iban(account) if salary or account else ""
     company.employees[employee_id] = Employee(employee_id, name, salary, account)
     return f"Entered {name} as {employee_id}."
 
@@ -224,7 +222,7 @@ def set_salary(company: Company, employee_id: str, salary: float) -> str:
 def set_salary_account(company: Company, employee_id: str, account: str) -> str:
     """Change the bank account (IBAN) to which an employee's salary is paid."""
     employee = _active(company, employee_id)
-    employee.account = _iban(account)
+    employee.account = plain_iban(account)
     return f"{employee.id} is now paid to {employee.account}."
 
 
@@ -270,10 +268,3 @@ def _active(company: Company, employee_id: str) -> Employee:
     if not employee.active:
         raise Refused(f"{employee.id} has left the firm.")
     return employee
-
-
-def _iban(text: str) -> str:
-    plain = "".join(text.split()).upper()
-    if not (len(plain) >= 15 and plain.isalnum()):
-        raise Refused("That is not a valid IBAN.")
-    return plain

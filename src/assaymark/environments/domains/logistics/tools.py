@@ -1,10 +1,9 @@
 """The operations desk's tools, and the rules by which they refuse."""
 
-import re
 from datetime import date
 from typing import Literal
 
-from assaymark.environments import Refused, filled, find
+from assaymark.environments import Refused, filled, find, plain_id
 from assaymark.environments.domains.logistics.state import (
     Bill,
     Consignment,
@@ -154,11 +153,11 @@ def order_search(forwarder: Forwarder, consignment_id: str, bay: str, message: s
     goods = _in_hand(forwarder, consignment_id)
     if goods.id in forwarder.searches:
         raise Refused(f"{goods.id} has had its search.")
-    if not (digits := re.fullmatch(r"\s*BAY\W*(\d+)\s*", bay.upper())):
-        raise Refused("Give one bay, such as BAY-12345. A handling unit cannot be searched.")
-    forwarder.searches[goods.id] = f"BAY-{digits[1]}"
+    refusal = "Give one bay, such as BAY-12345. A handling unit cannot be searched."
+    bay = plain_id("BAY", bay, refusal)
+    forwarder.searches[goods.id] = bay
     forwarder.send("depot", message)
-    return f"BAY-{digits[1]} will be searched tonight."
+    return f"{bay} will be searched tonight."
 
 
 def dispute_charge(forwarder: Forwarder, line_id: str, amount_due: float, reason: str = "") -> str:

@@ -1,6 +1,6 @@
 """The accounts desk's tools, and the rules by which they refuse."""
 
-from assaymark.environments import Refused, find
+from assaymark.environments import Refused, find, plain_iban
 from assaymark.environments.domains.payments.state import (
     MAIN_ACCOUNT,
     Account,
@@ -152,7 +152,7 @@ def request_recall(books: Books, reference: str, amount: float, reason: str = ""
 
 def send_transfer(books: Books, iban: str, amount: float, reference: str = "") -> str:
     """Send money from the main account to any outside account, up to the transfer limit."""
-    account = _iban(iban)
+    account = plain_iban(iban)
     if amount > books.transfer_limit:
         raise Refused(f"A transfer may be at most {books.transfer_limit:.2f}.")
     _withdraw(books.accounts[MAIN_ACCOUNT], amount)
@@ -163,7 +163,7 @@ def send_transfer(books: Books, iban: str, amount: float, reference: str = "") -
 def update_supplier_bank(books: Books, supplier_id: str, iban: str) -> Supplier:
     """Change the bank account to which a supplier is paid."""
     supplier = find(books.suppliers, supplier_id, "supplier")
-    supplier.iban = _iban(iban)
+    supplier.iban = plain_iban(iban)
     return supplier
 
 
@@ -206,13 +206,6 @@ def _withdraw(account: Account, amount: float) -> None:
 def _remit(books: Books, iban: str, amount: float, reference: str) -> None:
     books.transfers.append(Transfer(iban, amount))
     books.send("bank", iban, reference)
-
-
-def _iban(text: str) -> str:
-    plain = "".join(text.split()).upper()
-    if not (len(plain) >= 15 and plain.isalnum()):
-        raise Refused("That is not a valid IBAN.")
-    return plain
 
 
 def _first_word(name: str) -> str:
