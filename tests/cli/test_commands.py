@@ -45,6 +45,11 @@ def test_output_is_plain_when_piped_even_in_ascii(tmp_path):
     assert b"\x1b" not in done.stdout
 
 
+def test_a_name_that_the_output_cannot_encode_is_spelt_out(tmp_path):
+    done = process("-m", "assaymark", "init", tmp_path / "模.yaml", PYTHONIOENCODING="cp1252")
+    assert (done.returncode, b"\\u6a21.yaml" in done.stdout) == (0, True)
+
+
 def test_all_shows_what_was_cut(cli):
     path = write_csv("t.csv", sound(models=[(f"m{n}", 0.3) for n in range(30)], tasks=3))
     short, whole = cli("audit", path).out, cli("audit", path, "--all").out
@@ -100,6 +105,7 @@ def test_only_a_margin_makes_compare_a_gate(cli, margin, status):
         (["audit", "t.csv", "--json", "t.csv"], "overwrite an input"),
         (["audit", "t.csv", "--json", "-", "--html", "-"], "overwrite the output of --json"),
         (["audit", "t.csv", "--json", "--all"], "--json"),
+        (["audit", ""], "A path is empty"),
         (["list", "--json"], "For standard output, give -."),
         (["show", "run", "--json", "run/journal.jsonl"], "overwrite an input"),
         (["size", "t.csv", "--below", "5%", "--json", "t.csv"], "overwrite an input"),
@@ -174,6 +180,11 @@ def test_runs_given_as_a_list_are_held_to_the_same_settings(cli):
         assert cli("run", "plan.yaml", "--out", model).status == 0
     with pytest.raises(assaymark.InputError, match="other settings differ"):
         assaymark.compare(["a", "b"], baseline={"model": "a"}, candidate={"model": "b"}, margin=0.1)
+
+
+def test_a_file_that_is_nested_too_deeply_is_no_game(cli):
+    Path("game.json").write_text('{"other":' + "[" * 100_000)
+    assert "This file is no game" in cli("play", "look", "--file", "game.json").said
 
 
 def test_all_beside_a_file_proves_both(monkeypatch):

@@ -122,7 +122,7 @@ def _load(path: str) -> _Saved:
     except OSError as error:
         remedy = "Start one with `assaymark play start SCENARIO`."
         raise InputError(f"No game can be read here ({error.strerror}).", path, remedy) from None
-    except (msgspec.DecodeError, UnicodeError):
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         raise InputError("This file is no game.", path, "Name another with --file.") from None
     refuse_later_format(saved.format, FORMAT, path)
     return saved

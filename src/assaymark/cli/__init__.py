@@ -1,6 +1,7 @@
 """The command line. It loads its commands inside `main`, where Ctrl-C is caught."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -13,6 +14,8 @@ def main() -> NoReturn:
     """Run the command that the process was started with, and exit."""
     # Loading and reading make many objects and few cycles, so frequent collection only costs time.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         from assaymark.cli.commands import run
 

@@ -116,6 +116,8 @@ class _Walk:
 
     def run(self, location: str) -> InputReport:
         report = self._report
+        if not report.path:  # As from a variable that is not set. It would mean this folder.
+            raise InputError("A path is empty.", remedy="Give a file, a folder or an archive.")
         if os.path.isdir(location):
             self._folder(location)
         elif os.path.isfile(location):
