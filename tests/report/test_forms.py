@@ -176,3 +176,17 @@ def test_hostile_names_stay_text(tmp_path, name):
 def test_digits_follow_the_interval_and_never_round_to_none_or_all(figure, written):
     scale = Scale(Measure("score", "higher", (0, 1), False, True, []))
     assert scale.figure(Figure(*figure)) == written
+
+
+@pytest.mark.parametrize("form", ["html", "markdown"])
+def test_our_commands_show_as_code_and_a_users_backticks_do_not(form):
+    rows = scores([1, 0], "`a`") + scores([1, 0], "`A`")
+    page = assaymark.render(assaymark.audit(rows, judged_by={"score": "j"}), form)
+    page = MarkdownIt().render(page) if form == "markdown" else page
+    assert "a sample with <code>assaymark label</code>." in page
+    assert "--alias '`A`=`a`'" in Tags(page).text
+
+
+def test_the_command_keeps_every_digit_of_its_options():
+    receipt = assaymark.audit(scores([1, 2]), bounds={"score": (0, 1234567.5)})
+    assert "--bounds score=0:1234567.5" in assaymark.render(receipt, "markdown")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 OPEN_ROWS = 10
 # A report lists this many rows of a table at most; the JSON has them all.
 LONGEST = 300
+# What a sentence sets between backticks to show as code. Any other backtick is the input's own.
+COMMAND = r"assaymark [a-z]+(?: [A-Z]+| --[a-z]+| [0-9]+%)*"
 
 
 @dataclass(frozen=True, slots=True)

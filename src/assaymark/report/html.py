@@ -4,15 +4,17 @@ The charts are HTML and SVG laid out in percentages, not pictures, so their text
 a phone, follows the reader's colour scheme and can be searched and read aloud.
 """
 
+import re
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from assaymark.receipt.gates import failures
 from assaymark.receipt.phrases import correlation_text, identity
 from assaymark.receipt.types import Receipt
 from assaymark.report import axis, panels, sections, tables
+from assaymark.report.blocks import COMMAND
 from assaymark.report.findings import groups
 from assaymark.report.heatmap import heat_map
 from assaymark.report.method import command, method
@@ -30,6 +32,7 @@ def _template() -> Template:
         lstrip_blocks=True,
         finalize=lambda v: printable(v) if isinstance(v, str) and not isinstance(v, Markup) else v,
     )
+    environment.filters["prose"] = _prose
     environment.globals |= {
         "axes": axis,
         "panels": panels,
@@ -40,6 +43,12 @@ def _template() -> Template:
         "scatter": scatter,
     }
     return environment.get_template("receipt.html")
+
+
+def _prose(sentence: str) -> Markup:
+    """Escape one of our sentences, and show the commands in it as code."""
+    escaped = str(escape(printable(sentence)))
+    return Markup(re.sub(f"`({COMMAND})`", r"<code>\1</code>", escaped))
 
 
 def to_html(receipt: Receipt) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from assaymark.receipt.gates import Gate
 from assaymark.receipt.types import Receipt
-from assaymark.report.blocks import Outcome, Section, Table
+from assaymark.report.blocks import COMMAND, Outcome, Section, Table
 from assaymark.report.findings import Group, groups
 from assaymark.report.method import command, method
 from assaymark.report.panels import Layout
@@ -39,6 +39,11 @@ def escaped(text: str) -> str:
     """Make text stay text."""
     plain = _REFERENCE.sub("\\g<0>\N{WORD JOINER}", printable(text).strip())
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", plain))
+
+
+def _prose(sentence: str) -> str:
+    """Escape one of our sentences, and show the commands in it as code."""
+    return re.sub(rf"\\`({COMMAND})\\`", r"`\1`", escaped(sentence))
 
 
 def to_markdown(receipt: Receipt, gates: Sequence[Gate] = ()) -> str:
@@ -149,12 +154,12 @@ def _section(section: Section) -> Iterator[str]:
 def _section_blocks(section: Section) -> Iterator[str]:
     for block in section.blocks:
         if isinstance(block, str):
-            yield escaped(block)
+            yield _prose(block)
         elif isinstance(block, Table):
             yield _table(block)
         elif isinstance(block, Outcome):
             yield f"**{block.verdict.replace('_', ' ').capitalize()}:** {escaped(block.statement)}"
-            yield _bullets(list(map(escaped, block.facts)))
+            yield _bullets(list(map(_prose, block.facts)))
 
 
 def _finding(group: Group) -> Iterator[str]:
@@ -163,7 +168,7 @@ def _finding(group: Group) -> Iterator[str]:
     yield _bullets(messages[:_MESSAGES])
     if messages[_MESSAGES:]:
         yield _folded(f"{len(messages) - _MESSAGES:,} more", _bullets(messages[_MESSAGES:]))
-    yield f"{escaped(group.consequence)} **Remedy:** {escaped(group.remedy)}"
+    yield f"{escaped(group.consequence)} **Remedy:** {_prose(group.remedy)}"
     if group.waived is not None:
         yield f"**Waived:** {escaped(group.waived)}"
 
@@ -172,6 +177,6 @@ def _table(table: Table) -> str:
     lines = [list(map(escaped, cells)) for cells in (table.headings, *table.rows)]
     lines.insert(1, ["---"] * len(table.headings))
     body = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-    body = f"{body}\n\n{escaped(table.note)}".strip()
+    body = f"{body}\n\n{_prose(table.note)}".strip()
     heading = escaped(table.title)
     return _folded(heading, body) if table.folded else f"### {heading}\n\n{body}"

@@ -127,7 +127,7 @@ def method(receipt: Receipt) -> Iterator[tuple[str, str]]:
             "beside the count is the figure if all such trials went one way or the other.",
         )
     yield (
-        "Reported figures",
+        "As reported" if receipt.reported else "Reported figures",
         "These follow the source's own convention, including any outcome it gave to an error.",
     )
     if any(estimate.repeats for estimate in estimates):
@@ -179,11 +179,14 @@ def command(receipt: Receipt) -> str:
         *(("--baseline", f"{key}={value}") for key, value in request.baseline.items()),
         *(("--candidate", f"{key}={value}") for key, value in request.candidate.items()),
         *(("--measure", name) for name in request.measures),
-        *([("--margin", f"{request.margin:g}")] if request.margin is not None else []),
+        *([("--margin", f"{request.margin:.12g}")] if request.margin is not None else []),
         *([("--format", request.format)] if request.format else []),
         *(("--map", entry) for entry in request.map),
         *(("--alias", f"{old}={new}") for old, new in request.alias.items()),
-        *(("--bounds", f"{name}={low:g}:{high:g}") for name, (low, high) in request.bounds.items()),
+        *(
+            ("--bounds", f"{name}={low:.12g}:{high:.12g}")
+            for name, (low, high) in request.bounds.items()
+        ),
         *(("--lower-is-better", name) for name in request.lower_is_better),
         *(("--by", key) for key in request.by),
         *(("--where", f"{key}={v}") for key, values in request.where.items() for v in values),
@@ -203,7 +206,7 @@ def command(receipt: Receipt) -> str:
         *(("--judged-by", f"{measure}={name}") for measure, name in request.judged_by.items()),
         *([("--truth-by", request.truth_by)] if request.truth_by else []),
         *([("--stratum", request.stratum)] if request.stratum else []),
-        *(("--production", request.production_file or f"{n:g}") for n in request.production[:1]),
+        *(("--production", request.production_file or f"{n:.12g}") for n in request.production[:1]),
         *([("--org", request.org)] if request.org else []),
         *([("--truth", request.truth)] if request.truth else []),
         *([("--onet", request.onet)] if request.onet else []),
