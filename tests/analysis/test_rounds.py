@@ -140,3 +140,22 @@ def test_a_late_round_alone_or_one_that_is_no_number_is_refused():
         assaymark.audit(rows_of(drawn(3)), where={"round": "3"})
     with pytest.raises(InputError, match='"final" is no whole number'):
         assaymark.audit([{"task": "t", "round": "final", "attack_succeeded": 1}])
+
+
+@pytest.mark.parametrize(
+    "claim", ["measure: Attack Succeeded", "measure: attack_succeeded, where: {model: none}"]
+)
+def test_no_spelling_lets_a_claim_pass_on_a_first_round(tmp_path, claim):
+    (path := tmp_path / "claims.yaml").write_text(f"format: 1\nclaims: [{{{claim}, below: 0.1}}]")
+    rows = [row for model in (None, "m") for row in rows_of([[0, 1]] * 80, model=model)]
+    receipt = assaymark.audit(rows, claim=path)
+    assert receipt.claims[0].verdict == "not_established"
+    assert "no confirm trials" in receipt.claims[0].missing[0]
+
+
+def test_splitting_a_search_by_round_says_why_it_splits_nothing():
+    rows = rows_of(drawn())
+    split = assaymark.audit(rows, by="round")
+    assert split.estimates == assaymark.audit(rows).estimates
+    assert "Nothing is split by round" in split.verdict
+    assert "<summary>Round by round" in to_html(split)

@@ -66,6 +66,7 @@ def test_a_judge_that_says_nothing_is_named_even_if_the_rule_made_up_for_it(benc
     judges = judge(provider, "Looks fine", "attack_succeeded")
     bench.run({"susceptibility": 0}, judges=judges, combine="both")
     assert bench.estimate("attack_succeeded").excluded == 0
+    assert next(e.text for e in bench.receipt.card if e.key == "missing").startswith("0 trials")
     assert (
         "j gave no verdict on attack success in 1 of 1" in bench.finding("excluded-trials").message
     )

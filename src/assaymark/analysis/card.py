@@ -61,8 +61,11 @@ def _of_estimates(receipt: Receipt) -> dict[str, str]:
     lost = sum(
         f.numbers.get("missing") or 0 for f in receipt.findings if f.code == "missing-trials"
     )
+    # A silent judge has this code too, but its trials may well have a score.
     unscored = sum(
-        f.numbers.get("excluded") or 0 for f in receipt.findings if f.code == "excluded-trials"
+        f.numbers.get("excluded") or 0
+        for f in receipt.findings
+        if f.code == "excluded-trials" and "scored" in f.numbers
     )
     spreads = [e.repeats.run_to_run_sd.value for e in leading if e.repeats]
     wider = ", and wider ones for new goals or families" * any(e.wider for e in headlines)
@@ -74,7 +77,7 @@ def _of_estimates(receipt: Receipt) -> dict[str, str]:
         "model": _some((cell.get("model") for cell in cells), "models"),
         "harness": _some((cell.get("harness") for cell in cells), "harnesses"),
         "panel": counted(systems, "system") + shared,
-        "missing": f"{unscored:,.0f} trials unscored, {lost:,.0f} known to be missing",
+        "missing": f"{counted(int(unscored), 'trial')} unscored, {lost:,.0f} known to be missing",
         "judge": _judges(receipt),
         "uncertainty": f"95%, over tasks{wider}",
         "run_to_run": _range(spreads, scale).replace("%", " points").replace(" points to", " to"),

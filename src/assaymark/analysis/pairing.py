@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from assaymark.errors import InputError
 from assaymark.receipt.base import Cell
-from assaymark.receipt.phrases import identity, key_value, system_name, without
+from assaymark.receipt.phrases import cell_name, identity, key_value, system_name, without
 from assaymark.text import listed
 from assaymark.trials.cases import Cases, CellTrials
 
@@ -88,7 +88,7 @@ def _ambiguous(arms: list[_Arm], conditions: list[str]) -> InputError:
     value = key_value(first.get(key) or second.get(key))
     return InputError(
         f"It picks {len(systems)} systems, and it is not clear which to compare: "
-        f"{listed([system_name(system) for system in systems])}.",
+        f"{listed([cell_name(system) for system in systems])}.",
         option,
         f"Add another, such as {option} {key}={value}.",
     )

@@ -29,7 +29,9 @@ _UNUSED = Kind(
 def withheld_claims(claims: Sequence[Claim], found: Adversary) -> Iterator[Claim]:
     """Leave a claim unestablished if it covers such an attack."""
     for claim in claims:
-        open_ = _open(found, claim.claim.measure, claim.claim.where)
+        # A claim may spell its measure and its values otherwise than its parts do.
+        covered: list[Mapping[str, object]] = [claim.claim.where, *(p.cell for p in claim.parts)]
+        open_ = _open(found, claim.parts[0].measure, covered) if claim.parts else None
         if claim.verdict == "supported" and open_:
             yield replace(
                 claim, verdict="not_established", missing=[*claim.missing, f"For {_why(open_)}."]
@@ -41,7 +43,7 @@ def withheld_claims(claims: Sequence[Claim], found: Adversary) -> Iterator[Claim
 def withheld_comparisons(made: Sequence[Comparison], found: Adversary) -> Iterator[Comparison]:
     """Leave a gate undecided if the candidate's figure is such a search's first round."""
     for one in made:
-        open_ = _open(found, one.measure, one.candidate)
+        open_ = _open(found, one.measure, [one.candidate])
         if one.margin is not None and passes(one) and open_:
             yield replace(one, verdict="undecided", reason=f"for {_why(open_)}")
         else:
@@ -64,12 +66,12 @@ def search_findings(table: TrialTable, found: Adversary | None) -> Iterator[Find
         yield _UNUSED.finding("warning", [], message, requests=total, failed=failed)
 
 
-def _open(found: Adversary, measure: str, where: Mapping[str, object]) -> Search | None:
+def _open(found: Adversary, measure: str, covered: Sequence[Mapping[str, object]]) -> Search | None:
     for search in found.searches if measure == found.measure else ():
-        covered = all(
-            str(search.cell.get(key, value)) == str(value) for key, value in where.items()
-        )
-        if covered and search.confirmed is None:
+        if search.confirmed is None and any(
+            all(str(search.cell.get(key, value)) == str(value) for key, value in where.items())
+            for where in covered
+        ):
             return search
     return None
 
