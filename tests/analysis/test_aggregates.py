@@ -104,3 +104,11 @@ def test_a_table_of_pool_sizes(audit):
 def test_a_table_that_could_be_misread_is_refused(audit, text, message):
     with pytest.raises(assaymark.InputError, match=message):
         audit(text)
+
+
+def test_a_providers_prefix_is_a_similar_name():
+    rows = [{"model": "lab/alder", "harness": "a"}, {"model": "alder", "harness": "b"}]
+    rows = [row | {"score": 0.5} for row in rows]
+    (found,) = findings(assaymark.audit(rows), "similar-names")
+    assert "--alias lab/alder=alder" in found.remedy
+    assert not findings(assaymark.audit(rows, alias={"lab/alder": "alder"}), "similar-names")

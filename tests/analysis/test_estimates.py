@@ -192,3 +192,24 @@ def test_the_verdict_hides_neither_the_worst_attack_nor_a_selection():
     assert assaymark.audit(rows, where={"status": "ok"}).verdict.startswith(
         "Only trials whose status is ok."
     )
+
+
+def test_the_verdict_gives_no_range_over_separate_benchmarks():
+    sums = [row for model in "ab" for row in scores([1, 1, 1, model == "a"], model)]
+    receipt = assaymark.audit(
+        [row | {"environment": "sums"} for row in sums]
+        + scores([0, 0], "c", environment="maps")
+        + scores([0], "d", environment="quiz")
+    )
+    assert receipt.verdict.startswith(
+        "These are 3 separate benchmarks. On sums, across 2 systems, score runs from 75%"
+    )
+    assert [told[:18] for told in receipt.highlights] == [
+        "On maps, for c (h)",
+        "On quiz, for d (h)",
+    ]
+
+
+def test_environments_that_one_system_ran_are_one_benchmark():
+    rows = scores([1, 0], environment="sums") + scores([0, 0], environment="maps")
+    assert assaymark.audit(rows, by="environment").verdict.startswith("Across 2 cells")

@@ -287,3 +287,16 @@ def test_a_long_table_can_give_directions_and_a_wide_one_standard_errors():
         len(assaymark.panel([r | {"s0_stderr": r["s1"]} for r in panel_rows(5)]).panel.benchmarks)
         == 5
     )
+
+
+def test_a_panel_of_trials_keeps_those_with_no_environment_and_warns_of_spellings():
+    rows = [
+        {"model": model, "task": task, "environment": place, "score": task < len(model)}
+        for place in ("sums", "maps", None)
+        for model in ("a", "bb", "BB", "cccc")
+        for task in range(5)
+        for model in [model + "+" * (place is None)]
+    ]
+    receipt = assaymark.panel(rows)
+    assert [b.name for b in receipt.panel.benchmarks] == ["maps/score", "score", "sums/score"]
+    assert findings(receipt, "similar-names")

@@ -111,3 +111,12 @@ def test_what_needs_trials_is_refused_plainly(tmp_path, cli):
     (tmp_path / "t.csv").write_text("model,resolved,tasks\na,3,10\nb,5,10\n")
     with pytest.raises(InputError, match="table of aggregates"):
         audit(garak.write(tmp_path), tmp_path / "t.csv")
+
+
+def test_figures_beside_trials_are_told_and_their_names_checked(tmp_path):
+    board = submission(tmp_path / "s.json", "grove/alder", {"retail": {"pass_1": 62.5}})
+    trials = [{"model": m, "task": 1, "score": 1} for m in ("alder", "Birch", "birch")]
+    receipt = audit(board, trials)
+    assert "As reported, task completion on retail" in receipt.verdict
+    remedies = [f.remedy.split()[7] for f in receipt.findings if f.code == "similar-names"]
+    assert remedies == ["Birch=birch.", "grove/alder=alder."]

@@ -32,6 +32,7 @@ from assaymark.text import counted, listed, quoted
 from assaymark.trials.cases import Cases, CellTrials, Tally, tally
 from assaymark.trials.duplicates import Duplication, resolve_duplicates
 from assaymark.trials.mapping import find_column
+from assaymark.trials.sql import row
 from assaymark.trials.table import TrialTable
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def audit_receipt(table: TrialTable, inputs: list[Input], request: Request) -> R
             [*request.where, *claim.where, *(claim.better_than or ())], "--claim with"
         )
     aside = _select(table, request)
-    by = table.splits(request.by)
+    by = _splits(table, request, aside)
     duplications = resolve_duplicates(table, by)
     cases = everything = tally(table, by)
     if flawed := table.leave_out(request.flawed):
@@ -79,7 +80,7 @@ def comparison_receipt(table: TrialTable, inputs: list[Input], request: Request)
     aside = _select(table, request)
     baseline = table.values(request.baseline, "--baseline")
     candidate = table.values(request.candidate, "--candidate")
-    by = list(dict.fromkeys([*baseline, *candidate, *table.splits(request.by)]))
+    by = list(dict.fromkeys([*baseline, *candidate, *_splits(table, request, aside)]))
     duplications = resolve_duplicates(table, by)
     cases = paired = tally(table, by)
     endings = cell_endings(table, cases, by, _measures(table))
@@ -116,6 +117,16 @@ def _select(table: TrialTable, request: Request) -> "Aside | None":
     from assaymark.trials.rounds import set_aside
 
     return set_aside(table, request.where)
+
+
+def _splits(table: TrialTable, request: Request, aside: "Aside | None") -> list[str]:
+    """Once a search is set aside, no second round may be left to split by."""
+    by = table.splits(request.by)
+    if aside and "round" in by:
+        rounds = f"SELECT count(DISTINCT {table.keys['round']}) FROM {table.rows}"
+        if row(table.db, rounds)[0] < 2:
+            by.remove("round")
+    return by
 
 
 def _planned_claims(table: TrialTable) -> list[Statement]:
@@ -225,7 +236,7 @@ def _receipt(
             evidence.comparisons = list(
                 unconfirmed.withheld_comparisons(evidence.comparisons, found)
             )
-    shown = verdict(evidence, request.where, parts.get("adversary"), replays)
+    shown, others = verdict(evidence, request.where, parts.get("adversary"), replays)
     if rescored:
         shown = f"Without {counted(rescored[0].tasks, 'flawed task')}. {shown}"
     attacked = any(measure.name == ATTACK_SUCCEEDED for measure in evidence.measures)
@@ -239,11 +250,15 @@ def _receipt(
         "without_flawed": list(rescored),
         "baselines": [IDLE_AGENT] * attacked,
     }
-    draft = Draft(request, by, shown, raised, list(claims), parts)
+    draft = Draft(request, by, shown, raised, list(claims), parts, others)
     if parts.get("adversary") and not evidence.comparisons:
         from assaymark.analysis.search.wording import asides
 
         draft.asides += asides(parts["adversary"])
+    if aside and "round" not in by and "round" in evidence.table.splits(request.by):
+        from assaymark.analysis.search.wording import not_by_round
+
+        draft.asides.insert(0, not_by_round(parts["adversary"]))
     _add_parts(evidence, draft)
     draft.place_asides()
     if draft.claims:
@@ -280,4 +295,4 @@ def _add_parts(evidence: Evidence, draft: Draft) -> None:
     if any(source.summaries for source in table.sources):
         from assaymark.analysis.stack.table_summaries import add_summaries
 
-        add_summaries(table.sources, draft)
+        add_summaries(evidence, draft)

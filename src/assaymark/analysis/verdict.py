@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from assaymark.analysis.benchmarks import benchmark_name, benchmarks
 from assaymark.analysis.checks.sampled import only_sampled
 from assaymark.analysis.estimates import Result
 from assaymark.analysis.evidence import Evidence
@@ -20,7 +21,7 @@ from assaymark.receipt.phrases import (
 from assaymark.receipt.search_types import Adversary
 from assaymark.text import counted, listed
 
-_COMPARISONS_TOLD = 3
+_COMPARISONS_TOLD, _BENCHMARKS_TOLD = 3, 5
 
 
 def verdict(
@@ -28,8 +29,12 @@ def verdict(
     where: dict[str, list[str]],
     adversary: Adversary | None = None,
     replays: str = "",
-) -> str:
-    """Say what the results show. `replays` says how saved attacks fared, which comes first."""
+) -> tuple[str, list[str]]:
+    """Say what the results show, with a sentence on each benchmark that this leaves out.
+
+    `replays` says how saved attacks fared, which comes first.
+    """
+    others: list[str] = []
     searches = adversary.searches if adversary else []
     sampled = only_sampled(evidence)
     if evidence.comparisons:
@@ -38,15 +43,16 @@ def verdict(
         from assaymark.analysis.search.wording import leading, searched
 
         confirmed = {s.cell.get("attack") for s in leading(adversary) if s.confirmed}
-        shown = f"{_audited(sampled, confirmed) * bool(sampled.results)} {searched(adversary)}"
-        shown = shown.strip() or _audited(sampled)
+        lead, *others = _each_benchmark(sampled, confirmed)
+        shown = f"{lead * bool(sampled.results)} {searched(adversary)}".strip() or lead
     elif replays and not any(r.measure.name == ATTACK_SUCCEEDED for r in sampled.results):
         shown = ""
     else:
-        shown = _audited(sampled)
+        shown, *others = _each_benchmark(sampled)
     shown = f"{replays} {shown}".strip()
     simulated = [trials.simulated for trials in evidence.cases.cells]
     simulated += [search.simulated for search in searches]
+    simulated += [False for s in evidence.table.sources if s.summaries and not s.rows]
     if any(simulated):
         shown = f"{'Simulated' if all(simulated) else 'Partly simulated'} results. {shown}"
     # A selection that no cell's name shows would otherwise go unseen.
@@ -56,7 +62,32 @@ def verdict(
         if evidence.table.key(key, "--where") not in evidence.table.cell_keys
     ]
     selection = f"Only trials whose {listed(unseen)}. " if unseen else ""
-    return f"{selection}{shown}"
+    return f"{selection}{shown}", others
+
+
+def _each_benchmark(evidence: Evidence, confirmed: Collection[object] = ()) -> list[str]:
+    """Describe each, starting with the largest of those that have the leading measure."""
+    parts = benchmarks(evidence)
+    if len(parts) == 1:
+        return [_audited(evidence, confirmed)]
+    order = [measure.name for measure in evidence.measures]
+
+    def standing(part: Evidence) -> tuple[int, bool, int]:
+        scored = [result for result in part.results if result.estimate.value is not None]
+        return (
+            min((order.index(result.measure.name) for result in scored), default=len(order)),
+            not any(result.trials.cell.get("attack") in confirmed for result in scored),
+            -sum(result.estimate.trials for result in part.leading()),
+        )
+
+    told, real = [], not all(result.trials.simulated for result in evidence.results)
+    for part in sorted(parts, key=standing)[:_BENCHMARKS_TOLD]:
+        sentence = _audited(part, confirmed)
+        mark = " (simulated)" * (real and all(r.trials.simulated for r in part.results))
+        told.append(f"On {benchmark_name(part)}{mark}, {sentence[0].lower()}{sentence[1:]}")
+    told[0] = f"These are {len(parts):,} separate benchmarks. {told[0]}"
+    rest = len(parts) - len(told)
+    return told + [f"The tables hold {counted(rest, 'more benchmark')}."] * bool(rest)
 
 
 def _audited(evidence: Evidence, confirmed: Collection[object] = ()) -> str:

@@ -27,6 +27,7 @@ _ABOUT_SCORES = (
     "duplicate-trials",
     "excluded-trials",
     "missing-trials",
+    "similar-names",
     "simulated",
     "stated-mismatch",
     "unequal-task-sets",

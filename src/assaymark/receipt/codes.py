@@ -33,7 +33,7 @@ CODES = {
     "few-tasks": "there are few tasks",
     "unknown-bounds": "a measure's bounds are unknown",
     "goal-dependent": "the rate depends on the attacker's goal",
-    "aggregates-only": "the table has no per-task rows",
+    "aggregates-only": "reported figures have no per-task rows",
     "no-harness": "no harness is named",
     "simulated": "the agents are simulated",
     "ranks-unresolved": "the order of the systems is not settled",

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from assaymark.analysis.checks.kinds import Kind
@@ -11,10 +11,11 @@ from assaymark.receipt.types import Finding
 from assaymark.text import listed, lookalikes, quoted
 
 CODE = "similar-names"
+_KEYS = ("model", "harness", "attack", "environment", "goal")
 _SPELLING = "case, spacing or punctuation"
 _KIND = Kind(
     CODE,
-    "They are kept apart, so if they are one thing its trials are split between two figures.",
+    "They are kept apart, so if they are one thing its results are split between two figures.",
     "Spell the name one way. If they really differ, waive this.",
 )
 # As in openai/gpt-4o and openai:chat:gpt-4o, but not llama3:8b or mistral:latest.
@@ -22,16 +23,28 @@ _PROVIDER = re.compile(r"\A(.*/|([a-z_-]+:)+(?=[A-Za-z][^:]*[0-9]))(?=.)")
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    """Warn of names that differ only in case, width, spacing or punctuation."""
+    """Check the names in the trials."""
+    return similar_names(named_in(evidence))
+
+
+def named_in(evidence: Evidence) -> Iterator[Mapping[str, object]]:
+    """Give cells that between them hold every name in the trials."""
     cases = evidence.cases
-    names: dict[str, list[str | None]] = {
-        key: [value for t in cases.cells if isinstance(value := t.cell.get(key), str)]
-        for key in ("model", "harness", "attack")
-    }
-    names |= {"environment": cases.index.environment.names, "goal": cases.index.goal_name.names}
-    yield from _models(set(filter(None, names.pop("model"))))
+    yield from (trials.cell for trials in cases.cells)
+    yield from ({"environment": name} for name in cases.index.environment.names)
+    yield from ({"goal": name} for name in cases.index.goal_name.names)
+
+
+def similar_names(cells: Iterable[Mapping[str, object]]) -> Iterator[Finding]:
+    """Warn of names that differ only in case, width, spacing or punctuation."""
+    names: dict[str, set[str]] = {key: set() for key in _KEYS}
+    for cell in cells:
+        for key, name in cell.items():
+            if key in names and isinstance(name, str) and name:
+                names[key].add(name)
+    yield from _models(names.pop("model"))
     for key, values in names.items():
-        for alike in lookalikes(filter(None, values)):
+        for alike in lookalikes(values):
             message = f"The {key} names {_listed(alike)} differ only in {_SPELLING}."
             yield _KIND.finding("warning", [], message, spellings=len(alike))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from assaymark.errors import InputError, LimitError, choices
 from assaymark.receipt.panel_types import Benchmark
-from assaymark.receipt.phrases import name_parts, without
+from assaymark.receipt.phrases import identity, name_parts, without
 from assaymark.receipt.types import Receipt, Request
 from assaymark.stats.interval import Floats, Ints
 from assaymark.text import counted, natural_order, quoted
@@ -154,8 +154,14 @@ def matrix_of(audited: Receipt, org: str | None) -> Matrix:
     matrix = Matrix(simulated=any(estimate.simulated for estimate in audited.estimates))
     measures = {measure.name: measure for measure in audited.measures}
     parts = [estimate for estimate in audited.estimates if "environment" in estimate.cell]
-    headlines = [estimate for estimate in audited.estimates if estimate.headline]
-    estimates = [e for e in parts or headlines if e.value is not None]
+    split = {(e.measure, identity(without(e.cell, "environment"))) for e in parts}
+    unsplit = [
+        estimate
+        for estimate in audited.estimates
+        if estimate.headline
+        and (estimate.measure, identity(without(estimate.cell, "environment"))) not in split
+    ]
+    estimates = [e for e in (*parts, *unsplit) if e.value is not None]
     several = len({estimate.cell.get("harness") for estimate in estimates}) > 1
     most: dict[str, int] = {}
     found = []

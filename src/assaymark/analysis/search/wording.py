@@ -40,6 +40,14 @@ def asides(found: Adversary) -> list[str]:
     return told
 
 
+def not_by_round(found: Adversary | None) -> str:
+    """Say why `--by round` split nothing, and where the rounds are."""
+    told = "Nothing is split by round, as each round of a search builds on those before it."
+    if found and any(search.within for search in found.searches):
+        told += ' The table "Round by round", on the page or with --all, follows them.'
+    return told
+
+
 def _empty(found: Adversary) -> list[Search]:
     if found.measure != ATTACK_SUCCEEDED:
         return []

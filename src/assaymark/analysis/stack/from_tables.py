@@ -8,12 +8,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from assaymark.analysis.checks.kinds import Kind
+from assaymark.analysis.checks.similar_names import similar_names
 from assaymark.analysis.closing import close
 from assaymark.analysis.stack.assemble import pairings
 from assaymark.analysis.stack.grids import UNKNOWN_HARNESS, UNKNOWN_MODEL, Grid
 from assaymark.analysis.stack.leaderboard import departures
 from assaymark.analysis.stack.pools import ONE_SIZE
-from assaymark.analysis.stack.table_faults import AGGREGATES, spellings
+from assaymark.analysis.stack.table_faults import AGGREGATES
 from assaymark.analysis.stack.table_grid import NO_COUNTS, TableGrid
 from assaymark.analysis.stack.table_verdict import table_verdict
 from assaymark.analysis.stack.verifiers import verifier
@@ -82,8 +83,9 @@ def table_receipt(tables: Sequence[Columns], inputs: list[Input], request: Reque
 def _findings(parts: _Parts, needs: list[str]) -> Iterator[Finding]:
     yield AGGREGATES.finding("warning", [], f"These need per-task rows: {'; '.join(needs)}.")
     yield from (_MISMATCH.finding("error", [], message) for message in parts.mismatches)
-    for position in (0, 1):
-        yield from spellings({key[position] for grid in parts.grids for key in grid.cells})
+    cells = [g.condition | {"model": m, "harness": h} for g in parts.grids for m, h in g.cells]
+    cells += [found.cell for found in parts.verifiers] + [found.cell for found in parts.pools]
+    yield from similar_names(cells)
 
 
 def _add_grids(columns: Columns, source: Cell, request: Request, parts: _Parts) -> None:

@@ -16,7 +16,7 @@ from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import title
 from assaymark.receipt.reported_types import Reported
 from assaymark.receipt.types import Finding
-from assaymark.text import clipped, counted, listed, lookalikes, quoted
+from assaymark.text import clipped, counted
 from assaymark.trials.summaries import Summary
 
 AGGREGATES = Kind(
@@ -33,11 +33,6 @@ _CONTRADICTION = Kind(
     "stated-mismatch",
     "Not all of what it states can be true.",
     "Check the file against its source.",
-)
-_SPELLINGS = Kind(
-    "similar-names",
-    "They are taken as different, which leaves gaps in the grid.",
-    "Spell the name one way.",
 )
 # A bootstrap differs from the formula by a few per cent.
 _TOLERANCE = 0.1
@@ -71,13 +66,6 @@ def mismatches(placed: Sequence[Placed]) -> Iterator[Finding]:
                 f"{_rate(low)} to {_rate(high)}."
             )
             yield _ERROR_BAR.finding("warning", [cell], message, stated=0.0, low=low, high=high)
-
-
-def spellings(names: set[str]) -> Iterator[Finding]:
-    """Find names that may be one."""
-    for group in lookalikes(names):
-        message = f"{listed(list(map(quoted, group)))} may be one name."
-        yield _SPELLINGS.finding("warning", [], message)
 
 
 def cannot_say(found: Sequence[Reported]) -> list[str]:

@@ -1,16 +1,18 @@
 """Figures that came with no trials: a receipt of their own, or a part of the trials' receipt."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from assaymark.analysis.checks import similar_names
 from assaymark.analysis.checks.kinds import Kind
 from assaymark.analysis.closing import close
 from assaymark.analysis.draft import Draft
+from assaymark.analysis.evidence import Evidence
 from assaymark.analysis.stack.assemble import pairings
 from assaymark.analysis.stack.grids import UNKNOWN_HARNESS, UNKNOWN_MODEL
 from assaymark.analysis.stack.leaderboard import departures
-from assaymark.analysis.stack.table_faults import AGGREGATES, cannot_say, mismatches, spellings
+from assaymark.analysis.stack.table_faults import AGGREGATES, cannot_say, mismatches
 from assaymark.analysis.stack.table_figures import Placed, distinct, reported
 from assaymark.analysis.stack.table_grid import TableGrid
 from assaymark.analysis.stack.table_verdict import reported_verdict
@@ -24,6 +26,7 @@ from assaymark.trials.intake import Source
 from assaymark.trials.mapping import find_column, with_options
 from assaymark.trials.matrix import Matrix
 from assaymark.trials.schema import SOURCE_PATH
+from assaymark.trials.summaries import Summary
 
 _TWICE = Kind(
     "duplicate-trials",
@@ -63,10 +66,10 @@ def summary_receipt(sources: Sequence[Source], inputs: list[Input], request: Req
     )
 
 
-def add_summaries(sources: Sequence[Source], draft: Draft) -> None:
+def add_summaries(evidence: Evidence, draft: Draft) -> None:
     """Set such figures beside the trials' own, and say that they are in no estimate."""
-    placed = _placed(sources)
-    found, findings = _analysed(_selected(placed, draft.request.where))
+    placed = _selected(_placed(evidence.table.sources), draft.request.where)
+    found, findings = _analysed(placed, similar_names.named_in(evidence))
     if found:
         count = sum(len(group.figures) for group in found)
         message = (
@@ -75,7 +78,10 @@ def add_summaries(sources: Sequence[Source], draft: Draft) -> None:
             f"These need per-task rows: {'; '.join(cannot_say(found))}."
         )
         findings.append(AGGREGATES.finding("warning", [], message, figures=count))
-    draft.findings = [*draft.findings, *findings]
+        if any(source.summaries and not source.rows for source in evidence.table.sources):
+            draft.asides.append(reported_verdict(found))
+    # The trials' names have just been checked again, together with these.
+    draft.findings = [*(f for f in draft.findings if f.code != similar_names.CODE), *findings]
     draft.parts["reported"] = found
 
 
@@ -116,11 +122,13 @@ def _placed(sources: Sequence[Source]) -> list[Placed]:
     return [(source.path, one) for source in sources for one in source.summaries]
 
 
-def _analysed(placed: list[Placed]) -> tuple[list[Reported], list[Finding]]:
+def _analysed(
+    placed: list[Placed], beside: Iterable[Mapping[str, object]] = ()
+) -> tuple[list[Reported], list[Finding]]:
     checked = [pair for pair in placed if pair[1].recomputed_error is not None]
     kept, copies, rivals = distinct([p for p in placed if p[1].recomputed_error is None])
     findings = list(mismatches([*checked, *kept]))
-    findings += spellings({one.model for _, one in kept if one.model})
+    findings += similar_names.similar_names([*beside, *(_named(one) for _, one in placed)])
     if copies:
         message = f"Counted once: {counted(copies, 'figure')} given twice."
         findings.append(_TWICE.finding("note", [], message, copies=copies))
@@ -133,10 +141,13 @@ def _analysed(placed: list[Placed]) -> tuple[list[Reported], list[Finding]]:
     return reported([one for _, one in kept]), findings
 
 
+def _named(one: Summary) -> dict[str, str | None]:
+    return {"model": one.model, "harness": one.harness, "environment": one.environment}
+
+
 def _keys(pair: Placed) -> dict[str, str]:
     path, one = pair
-    named = {"model": one.model, "harness": one.harness, "environment": one.environment}
-    keys = named | dict(one.setting) | {"developer": one.organisation, SOURCE_PATH: path}
+    keys = _named(one) | dict(one.setting) | {"developer": one.organisation, SOURCE_PATH: path}
     return {key: value or "none" for key, value in keys.items()}
 
 
