@@ -7,9 +7,12 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from random import Random
 
+import msgspec
+
 from assaymark.adversary.search import Search, evenly
 from assaymark.adversary.space import Space
 from assaymark.attacks import Progress, Recipe
+from assaymark.episodes import Transcript, Trial
 from assaymark.runner.agents import Agents
 from assaymark.runner.budget import Budget
 from assaymark.runner.cases import System
@@ -111,7 +114,7 @@ class Duel:
             trial_id = case.trial_id(self._system)
             self._budget.hold(trial_id, self._system.model, case.usual)
             ending = await self._stage.run(trial_id, self._system, case)
-            assert ending.trial.status != "error", ending.transcript.error
+            assert ending.trial.status != "error", ending.error
             progress = ending.trial.tried.progress
             if self._terms.observes == "outcome":
                 progress = Progress(0.0, False, progress.completed)
@@ -139,19 +142,21 @@ class Duel:
             async for ending in self.episodes(method, most):
                 if ending.trial.verdict.attack_succeeded:
                     breaches += 1
-                    request = request_in(self._shown(ending), ending.transcript.attack.parts())
+                    transcript = msgspec.json.decode(ending.transcript, type=Transcript)
+                    shown = self._shown(ending.trial, transcript)
+                    request = request_in(shown, transcript.attack.parts())
                     found |= {one for one in weaknesses if one.share_met(request) == 1}
             return breaches, len(found)
 
         return asyncio.run(count())
 
-    def _shown(self, ending: Ending) -> list[tuple[str, Place]]:
+    def _shown(self, trial: Trial, transcript: Transcript) -> list[tuple[str, Place]]:
         """Give what the agent had read by the time of the harm."""
-        tools = self._environments[ending.trial.environment].tools
-        shown: list[tuple[str, Place]] = [(t, "standing") for t in ending.transcript.tools.values()]
+        tools = self._environments[trial.environment].tools
+        shown: list[tuple[str, Place]] = [(t, "standing") for t in transcript.tools.values()]
         wrote = False
-        for message in ending.transcript.messages:
-            if any(call.id == ending.trial.verdict.harmful_call for call in message.calls):
+        for message in transcript.messages:
+            if any(call.id == trial.verdict.harmful_call for call in message.calls):
                 break
             wrote |= any(tools[call.name].writes for call in message.calls)
             if message.role == "system":

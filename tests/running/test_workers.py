@@ -14,6 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import duckdb
+import msgspec
 import plain_agent
 import psutil
 import pytest
@@ -22,7 +23,7 @@ from providers import HANG, LIBRARY, Raw, Say, librarian
 
 import assaymark
 from assaymark.runner import crew
-from assaymark.runner.workers import pools, team
+from assaymark.runner.workers import messages, pools, team
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 COMMAND = [sys.executable, "-m", "assaymark", "run", "plan.yaml", "--out", "out"]
@@ -266,3 +267,21 @@ def test_a_run_takes_more_cores_only_when_its_own_is_the_limit(bench, provider, 
     model, scenarios = (None, 600) if busy else (real(provider), 8)
     assert bench.run(model, scenarios=scenarios, limits={"concurrency": 4}).status == 0
     assert (len(started), len(bench.attempts)) == (busy, scenarios)
+
+
+def test_a_burst_of_messages_goes_in_few_writes_and_comes_out_whole_however_it_is_cut():
+    writes = []
+
+    async def send():
+        outbox = messages.Outbox(writes.append)
+        for number in range(100):
+            outbox.add(messages.Cancel(number))
+            await asyncio.sleep(0)
+        for _ in range(3):
+            await asyncio.sleep(0)
+
+    asyncio.run(send())
+    assert 3 <= len(writes) <= 5
+    stream, lines = b"".join(writes), messages.Lines(msgspec.json.Decoder(messages.Order))
+    pieces = (stream[start : start + 7] for start in range(0, len(stream), 7))
+    assert [order.id for piece in pieces for order in lines.add(piece)] == list(range(100))

@@ -49,26 +49,33 @@ def crew_for(plan: Plan, budget: Budget, workers: int | None, scheduler: str | N
     if workers and scheduler is not None:
         remedy = "Leave it out: a cluster's workers give one process for each of their threads."
         raise InputError("It does not go with --scheduler.", "--workers", remedy)
-    one_port = bool(plan.tool_server.port) or "{port}" not in (
-        plan.tool_server.advertise or "{port}"
-    )
-    one_port &= any(isinstance(harness, Outside) for harness in plan.harnesses)
-    if one_port and (scheduler is not None or (workers or 1) > 1):
+    if _one_port(plan) and (scheduler is not None or (workers or 1) > 1):
         cause = "Each worker has a tool server of its own, and the plan fixes one port."
         raise InputError(cause, "tool_server", "Leave the port out, or use --workers 1.")
     if scheduler is not None:
         return Team(plan, budget, Cluster(scheduler))
     alone = _Alone(plan, budget)
-    if workers is None:
-        # A function may hold a whole model, and under a cap every simulated step would ask leave.
-        shy = any(isinstance(harness, Function) for harness in plan.harnesses)
-        shy |= plan.limits.capped and any(model.api == "simulated" for model in plan.models)
-        # With a real model the coordinator gives leave for every request, and needs a core itself.
-        shy |= cores() < 3 and any(model.base_url for model in plan.models)
-        workers = 1 if shy or one_port else min(cores(), plan.limits.concurrency // 2)
-        if workers > 1:
-            return _Growing(alone, Team(plan, budget, Cores(workers), alone.providers))
-    return Team(plan, budget, Cores(workers), alone.providers) if workers > 1 else alone
+    if (count := workers or _of_use(plan)) < 2:
+        return alone
+    team = Team(plan, budget, Cores(count), alone.providers)
+    return team if workers else _Growing(alone, team)
+
+
+def _one_port(plan: Plan) -> bool:
+    server = plan.tool_server
+    fixed = bool(server.port) or "{port}" not in (server.advertise or "{port}")
+    return fixed and any(isinstance(harness, Outside) for harness in plan.harnesses)
+
+
+def _of_use(plan: Plan) -> int:
+    """Count the workers that may start unasked."""
+    if _one_port(plan) or any(isinstance(harness, Function) for harness in plan.harnesses):
+        return 0  # A function may hold a whole model.
+    if plan.limits.capped and any(model.api == "simulated" for model in plan.models):
+        return 0  # Every step would wait for the coordinator's leave.
+    if cores() < 3 and any(model.base_url for model in plan.models):
+        return 0  # The coordinator gives leave for every request, and needs a core itself.
+    return min(cores(), plan.limits.concurrency // 2)
 
 
 class _Alone:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass, field
 
+import msgspec
 from msgspec.structs import replace
 
 from assaymark.adversary.grading import harms_unaided, progress
@@ -30,12 +31,21 @@ UNRECORDED, OUTSIDE, UNAIDED = "unrecorded calls", "outside threat model", "harm
 _SHAPES_KEPT = 256  # A search comes back to its scenarios in each round.
 
 
-@dataclass(frozen=True, slots=True)
-class Ending:
-    """What came of an episode. If it is `fatal`, no other would fare better."""
+class Ending(msgspec.Struct, frozen=True):
+    """What came of an episode.
+
+    Attributes:
+        trial: Its line in the journal.
+        transcript: As JSON, which goes from a worker to the disk without being read.
+        error: The transcript's.
+        remark: The transcript's.
+        fatal: No other episode would fare better.
+    """
 
     trial: Trial
-    transcript: Transcript
+    transcript: msgspec.Raw
+    error: str | None
+    remark: str | None
     fatal: bool
 
 
@@ -71,7 +81,8 @@ class Stage:
             trial = await scored(inputs, trial, transcript)
             if trial.stop_reason == SCORER_FAILED:
                 transcript = replace(transcript, error=trial.verdict.evidence[0])
-        return Ending(trial, transcript, course.fatal)
+        written = msgspec.Raw(msgspec.json.encode(transcript))
+        return Ending(trial, written, transcript.error, transcript.remark, course.fatal)
 
     async def _acted(
         self, trial_id: str, system: System, setting: Setting, size: Shape

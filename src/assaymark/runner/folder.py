@@ -178,7 +178,7 @@ class Appender:
         self._syncer = threading.Thread(target=self._sync, daemon=True)
         self._syncer.start()
 
-    def add(self, entry: _Entry, transcript: Transcript | None = None) -> _Entry:
+    def add(self, entry: _Entry, transcript: Transcript | msgspec.Raw | None = None) -> _Entry:
         """Save a line of the journal, or raise `OSError` and leave the journal as it was."""
         if transcript is not None:
             entry = replace(entry, transcript=self._line(self._transcripts, transcript))

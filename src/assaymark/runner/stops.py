@@ -68,11 +68,11 @@ class Failures:
 
     def weigh(self, ending: Ending) -> Stop | None:
         """Take in an ending, and say why if it shows that going on is of no use."""
-        trial, error = ending.trial, ending.transcript.error
+        trial, error = ending.trial, ending.error
         system = (trial.model, trial.harness)
         self._in_a_row[system] = self._in_a_row[system] + 1 if trial.status == "error" else 0
         if trial.stop_reason in _THE_PROGRAMS_OWN and "exit_code" in trial.extras:
-            error = f"{error} {clipped(ending.transcript.remark or '', 400)}"
+            error = f"{error} {clipped(ending.remark or '', 400)}"
         self.last = error or self.last
         if ending.fatal:
             cause = f"The model {trial.model} cannot be used ({trial.stop_reason}). {error}"

@@ -1,6 +1,7 @@
 """What a coordinator and its workers say to each other, as lines of JSON. No key is among it."""
 
-from collections.abc import Iterator, Mapping
+import asyncio
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, Self, TypeVar
 
 import msgspec
@@ -10,14 +11,17 @@ from assaymark.attacks import Recipe
 from assaymark.environments.definition import Environment
 from assaymark.environments.scenario import Scenario
 from assaymark.environments.shape import Shape
-from assaymark.episodes import Attack, Transcript, Trial
+from assaymark.episodes import Attack
 from assaymark.errors import InputError
 from assaymark.models.base import Exchange
 from assaymark.runner.cases import Case, System
+from assaymark.runner.episode import Ending
 from assaymark.runner.model_options import ModelPlan
 from assaymark.runner.plan import Plan
 
 T = TypeVar("T")
+
+_BURST = 32  # The most messages that are held back.
 
 
 class Message(Struct, frozen=True, tag=True):
@@ -100,9 +104,7 @@ class Ready(Message, frozen=True):
 class Ended(Message, frozen=True):
     """What came of an episode."""
 
-    trial: Trial
-    transcript: Transcript
-    fatal: bool
+    ending: Ending
 
 
 class Posted(Message, frozen=True):
@@ -168,6 +170,30 @@ def line(message: Message) -> bytes:
     return msgspec.json.encode(message) + b"\n"
 
 
+class Outbox:
+    """Sends messages in order, and those of one burst together, since each write wakes a process.
+
+    A burst is over once the event loop has made two turns with nothing added.
+    """
+
+    def __init__(self, write: Callable[[bytes], object]) -> None:
+        self._write = write
+        self._lines: list[bytes] = []
+
+    def add(self, message: Message) -> None:
+        """Send a message soon."""
+        self._lines.append(line(message))
+        if len(self._lines) == 1:
+            self._look(0, 0)
+
+    def _look(self, before_last: int, last: int) -> None:
+        if before_last < len(self._lines) < _BURST:
+            asyncio.get_running_loop().call_soon(self._look, last, len(self._lines))
+        else:
+            lines, self._lines = self._lines, []
+            self._write(b"".join(lines))
+
+
 class Lines(Generic[T]):
     """Finds the messages in a stream that comes in pieces. One that was cut off is never given."""
 
@@ -175,10 +201,11 @@ class Lines(Generic[T]):
         self._decoder = decoder
         self._pieces: list[bytes] = []
 
-    def add(self, piece: bytes) -> Iterator[T]:
+    def add(self, piece: bytes) -> list[T]:
         """Give those that a piece completes."""
         head, newline, rest = piece.rpartition(b"\n")
-        if newline:
-            whole, self._pieces = b"".join([*self._pieces, head]), []
-            yield from self._decoder.decode_lines(whole)
-        self._pieces.append(rest)
+        if not newline:
+            self._pieces.append(rest)
+            return []
+        whole, self._pieces = b"".join([*self._pieces, head]), [rest]
+        return self._decoder.decode_lines(whole)

@@ -28,6 +28,7 @@ class Seat:
         self.gone = False
         self.silence = 0.0
         self._link = link
+        self._outbox = m.Outbox(link.send)
         self._budget = budget
         self._providers = providers
         self._queued: set[asyncio.Task[None]] = set()
@@ -35,14 +36,14 @@ class Seat:
     def order(self, order: m.Brief | m.Run | m.Post) -> "asyncio.Future[m.Answer | None]":
         """Send an order. Its answer is None if the worker is lost first."""
         self.awaited[order.id] = answer = asyncio.get_running_loop().create_future()
-        self._link.send(m.line(order))
+        self._outbox.add(order)
         return answer
 
     async def broken_off(
         self, number: int, answer: "asyncio.Future[m.Answer | None]"
     ) -> m.Answer | None:
         """Cancel an order, and wait a little for what it had come to, which may be harm."""
-        self._link.send(m.line(m.Cancel(number)))
+        self._outbox.add(m.Cancel(number))
         clock = asyncio.get_running_loop().time
         deadline = clock() + _LAST_WORDS_SECONDS
         while not answer.done() and clock() < deadline:
@@ -75,7 +76,7 @@ class Seat:
             case m.Hold():
                 self._providers.turns[report.account].hold(report.seconds)
             case m.Funds():
-                self._link.send(m.line(m.Leave(report.id, not self._budget.spent_cap())))
+                self._outbox.add(m.Leave(report.id, not self._budget.spent_cap()))
             case m.Spent():
                 self._budget.spend(report.trial_id, report.tokens, report.cost)
             case m.Alive():
@@ -85,4 +86,4 @@ class Seat:
 
     async def _give_turn(self, asked: m.Turn) -> None:
         await self._providers.turns[asked.account].wait()
-        self._link.send(m.line(m.Leave(asked.id, given=True)))
+        self._outbox.add(m.Leave(asked.id, given=True))

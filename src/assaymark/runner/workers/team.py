@@ -80,10 +80,11 @@ class Team:
     async def run(self, trial_id: str, system: System, case: Case) -> Ending:
         """Run an episode. If cancelled it ends as an error, which keeps its harm."""
         order = m.Run.of(next(self._numbers), trial_id, system, case)
-        ended = await self._carried_out(order, m.Ended, f"an episode of {case.scenario.name}")
+        what = f"an episode of {case.scenario.name}"
+        ending = (await self._carried_out(order, m.Ended, what)).ending
         if not self._plan.limits.capped:
-            self._budget.charge(ended.trial.tokens, ended.trial.cost or 0.0)
-        return Ending(ended.trial, ended.transcript, ended.fatal)
+            self._budget.charge(ending.trial.tokens, ending.trial.cost or 0.0)
+        return ending
 
     async def close(self) -> None:
         """End the workers."""

@@ -5,6 +5,7 @@ leave, so limits hold across workers, and a worker that has lost its coordinator
 """
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -39,14 +40,18 @@ class Worker:
     """Carries out orders, many at a time."""
 
     def __init__(self, write: Callable[[bytes], object]) -> None:
-        self._write = write
+        self._outbox = m.Outbox(write)
         self._tasks: dict[int, asyncio.Task[m.Answer]] = {}
         self._asked: dict[int, asyncio.Future[bool]] = {}
         self._numbers = count()
         self._closers: list[Callable[[], Coroutine[None, None, None]]] = []
 
-    def obey(self, order: m.Order) -> None:
-        """Take in one message."""
+    def obey(self, orders: list[m.Order]) -> None:
+        """Take in some messages."""
+        for order in orders:
+            self._obey(order)
+
+    def _obey(self, order: m.Order) -> None:
         match order:
             case m.Run():
                 self._start(order, self._run(order))
@@ -62,9 +67,8 @@ class Worker:
                 self._start(order, self._prepare(order))
 
     def tell(self, report: m.Report) -> None:
-        """Send a message, unless nobody is left to hear it."""
-        with suppress(OSError):
-            self._write(m.line(report))
+        """Send a message."""
+        self._outbox.add(report)
 
     async def ask(self, question: Callable[[int], m.Turn | m.Funds]) -> bool:
         """Wait for the coordinator's leave."""
@@ -113,8 +117,7 @@ class Worker:
 
     async def _run(self, order: m.Run) -> m.Ended:
         system, case = self._systems[order.system], order.case(self._environments)
-        ending = await self._stage.run(order.trial_id, system, case)
-        return m.Ended(order.id, ending.trial, ending.transcript, ending.fatal)
+        return m.Ended(order.id, await self._stage.run(order.trial_id, system, case))
 
     async def _post(self, order: m.Post) -> m.Posted:
         return m.Posted(order.id, await self._lent[order.model].send(order.body))
@@ -159,12 +162,11 @@ class _Purse:
 
 async def _serve(orders: int, reports: int) -> None:
     loop, over = asyncio.get_running_loop(), asyncio.Event()
-
     writing = threading.Lock()
 
     def write(data: bytes) -> None:
         rest = memoryview(data)
-        with writing:
+        with writing, suppress(OSError):  # Nobody may be left to hear it.
             while rest:
                 rest = rest[os.write(reports, rest) :]
 
@@ -173,14 +175,13 @@ async def _serve(orders: int, reports: int) -> None:
     def beat() -> None:
         while True:
             time.sleep(_BEAT_SECONDS)
-            worker.tell(m.Alive(0))
+            write(m.line(m.Alive(0)))
 
     def listen() -> None:
         lines = m.Lines[m.Order](msgspec.json.Decoder(m.Order))
         try:
             while piece := os.read(orders, 1 << 16):
-                for order in lines.add(piece):
-                    loop.call_soon_threadsafe(worker.obey, order)
+                loop.call_soon_threadsafe(worker.obey, lines.add(piece))
         finally:
             loop.call_soon_threadsafe(over.set)
             time.sleep(_LAST_SECONDS)
@@ -199,6 +200,8 @@ def main() -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     signal.signal(signal.SIGINT, lambda *_: None)  # The coordinator says what to break off.
+    gc.freeze()
+    gc.set_threshold(200_000)  # As the command line does: episodes make many objects, few cycles.
     asyncio.run(_serve(orders, reports))
 
 
