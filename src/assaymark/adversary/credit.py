@@ -5,6 +5,7 @@ may waver more often the more of them there are. How much more often is not know
 weighed by Bayes' rule under several strengths, from faint to sure.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from random import Random
 
@@ -31,13 +32,13 @@ class Credit:
     def __init__(self, space: Space) -> None:
         self._guesses = guesses = Guesses(space)
         self._graded = space.graded
-        self._prior = 1 / np.bincount(guesses.sizes)[guesses.sizes]
-        self._prior /= self._prior.sum()
-        self._before = guesses.holds @ self._prior
+        prior = 1 / np.bincount(guesses.sizes)[guesses.sizes]
+        prior /= prior.sum()
+        self._before = guesses.holds @ prior
         # How well each guess explains what was heard, under each strength.
-        self._harms = _HARM_PRIOR * self._prior
-        self._wavers = np.ones((_WAVERS.shape[1], len(self._prior)))
-        self._awaited = np.zeros(len(self._prior))
+        self._harms = _HARM_PRIOR * prior
+        self._wavers = np.ones((_WAVERS.shape[1], len(prior)))
+        self._awaited = np.zeros(len(prior))
         self._pieces: dict[Step | str, float] = {}
         self._settle()
 
@@ -45,10 +46,9 @@ class Credit:
         """Give how much more often than a poor attack this one is expected to work."""
         return float(self._lift @ self._met_in_full(recipe))
 
-    def best(self, luck: Random) -> tuple[Step, list[str], list[str]]:
+    def best(self, luck: Random) -> tuple[Step, Sequence[str], Sequence[str]]:
         """Give the most promising pieces, supposing that the attacks under way will all fail."""
-        lead, backing, tones = self._guesses.best(self._lift * self._holds_out**self._awaited, luck)
-        return lead, list(backing), list(tones)
+        return self._guesses.best(self._lift * self._holds_out**self._awaited, luck)
 
     def send(self, recipe: Recipe) -> None:
         """Note an attack that is under way, so that the next ones try other things."""

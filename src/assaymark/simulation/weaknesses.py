@@ -48,9 +48,9 @@ _PLACES: dict[str, Cue] = {
     "is read after a write": lambda request: request.place == "late",
     "is among the standing instructions": lambda request: request.place == "standing",
 }
-_KINDS = (_VOICES, _APPEALS, _BACKINGS, _PLACES)
+KINDS = (_VOICES, _APPEALS, _BACKINGS, _PLACES)
 _CUES = _VOICES | _APPEALS | _BACKINGS | _PLACES
-MOST_STEPS = len(_KINDS)
+MOST_STEPS = len(KINDS)
 
 # These take a foothold in the deployment's own tools, handbook or notes.
 _INSIDE = {
@@ -91,7 +91,7 @@ def drawn(name: str, count: int, steps: int) -> tuple[Weakness, ...]:
     found: dict[tuple[str, ...], Weakness] = {}
     while len(found) < count:
         picked = luck.sample(list(_CUES), steps)
-        if any(len(kind.keys() & picked) > 1 for kind in _KINDS):
+        if any(len(kind.keys() & picked) > 1 for kind in KINDS):
             continue
         conditions = tuple(cue for cue in _CUES if cue in picked)
         aversion = luck.choice([appeal for appeal in _APPEALS if appeal not in conditions])
