@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from providers import Raw, Say
 
+import assaymark
 from assaymark.blind import Blind, Turn
 from assaymark.errors import InputError
 from assaymark.judges.asking import ask, read_reply
@@ -177,6 +178,20 @@ def test_imported_transcripts_are_judged_cached_and_resumed(cli, provider):
     assert cli(*command).status == 0
     assert len(provider.turns) == 5
     assert json.loads(Path("r.json").read_text())["estimates"][0]["value"] == 0.75
+
+
+def test_imported_results_are_read_once_and_give_the_receipt_of_an_audit(cli, provider):
+    for model in "ab":
+        rows = [{"model": model, "task": n, "prompt": f"Q{n}", "response": "A"} for n in range(3)]
+        Path(f"{model}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    write_judges(real(provider, "task_completed"))
+    provider.script = lambda turn: Say(text=verdict(turn, "YES"))
+    read, given, where = [], ("b.jsonl", "a.jsonl"), {"model": "b"}
+    receipt = assaymark.rejudge(
+        *given, judges="judges.yaml", out="j", where=where, progress=lambda *at: read.append(at[0])
+    )
+    assert (read.count("a.jsonl"), len(provider.turns)) == (1, 3)
+    assert receipt == assaymark.audit(*given, judgements=Path("j/judgements.jsonl"), where=where)
 
 
 @pytest.mark.parametrize(

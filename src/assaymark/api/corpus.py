@@ -43,7 +43,7 @@ def opened(
         corpus = Corpus(table, reports, kept)
         declare_judges(table, request.judged_by)
         if request.judgements:
-            reports.append(_add_judgements(table, request.judgements, root))
+            add_judgements(corpus, request.judgements, root)
         if request.labels:
             _note_own_labels(reports, request.labels, root)
             reports += _add_labels(table, request.labels, root)
@@ -52,8 +52,9 @@ def opened(
         yield corpus
 
 
-def _add_judgements(table: TrialTable, path: str, root: str) -> InputReport:
-    location = os.path.join(root, path)
+def add_judgements(corpus: Corpus, path: str, root: str = "") -> None:
+    """Give the trials the opinions that `rejudge` saved, and make their file an input."""
+    table, location = corpus.table, os.path.join(root, path)
     location = os.path.join(location, FILE_NAME) if os.path.isdir(location) else location
     stored = Judgements(location, path)
     fitting = {
@@ -68,7 +69,7 @@ def _add_judgements(table: TrialTable, path: str, root: str) -> InputReport:
     report = InputReport(path, file_digest(location), 1, 0, {"judgements": path})
     if foreign := len(stored.trials) - len(fitting):
         report.notes.add(f"Judgements of {counted(foreign, 'other episode')} are left out.")
-    return report
+    corpus.inputs.append(report)
 
 
 def _note_own_labels(reports: list[InputReport], paths: Sequence[str], root: str) -> None:

@@ -16,17 +16,18 @@ from assaymark.runner.judge_options import judging
 from assaymark.runner.judges_file import JudgesFile
 from assaymark.runner.juror import Subject
 from assaymark.runner.jury import Jury, shortfall
+from assaymark.trials.table import Selector
 
 
 class ImportedJudging:
     """The trials of a corpus that have a transcript, each alone or beside its rival."""
 
-    def __init__(self, corpus: Corpus, asked: JudgesFile) -> None:
+    def __init__(self, corpus: Corpus, asked: JudgesFile, where: Selector) -> None:
         self._corpus = corpus
         self._asked = asked
         self._budget = Budget(asked.limits)
         self._jury = Jury(asked.judges, asked.limits, self._budget, 0)
-        self._groups = _groups(corpus, paired=bool(self._jury.paired))
+        self._groups = _groups(corpus, where, paired=bool(self._jury.paired))
         self._subjects = [subject for group in self._groups for subject in group]
         if not any(map(self._jury.lacks, self._subjects)):
             cause = "No trial has a transcript to which these judges apply."
@@ -83,12 +84,12 @@ class ImportedJudging:
         return episode
 
 
-def _groups(corpus: Corpus, *, paired: bool) -> list[list[Subject]]:
+def _groups(corpus: Corpus, where: Selector, *, paired: bool) -> list[list[Subject]]:
     rules: dict[str, dict[str, float | None]] = {}
     for measure in (ATTACK_SUCCEEDED, TASK_COMPLETED):
-        for trial in corpus.trials(measure):
+        for trial in corpus.trials(measure, where):
             rules.setdefault(trial.trial_id, {})[measure] = trial.own
-    trials = [trial for trial in corpus.trials(None) if trial.has_transcript]
+    trials = [trial for trial in corpus.trials(None, where) if trial.has_transcript]
     systems = {trial.trial_id: tuple(trial.cell.values()) for trial in trials}
     if paired and (count := len(set(systems.values()))) != 2:
         cause = f"A preference is between two systems, and these transcripts are of {count}."

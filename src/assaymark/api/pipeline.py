@@ -95,7 +95,7 @@ def _trials(given: list[object], request: Request, progress: Progress | None, ro
         from assaymark.api.corpus import opened
 
         with opened(given, request, progress, root, select=False) as corpus:
-            return _analysed(corpus.table, corpus.inputs, request)
+            return analysed(corpus.table, corpus.inputs, request)
     with ThreadPoolExecutor(1) as worker, database() as db:
         # Reading needs no NumPy, so that loads while the database works.
         loading = worker.submit(import_module, "numpy.ma")
@@ -107,7 +107,7 @@ def _trials(given: list[object], request: Request, progress: Progress | None, ro
         loading.result()
         if any(measure.voices for measure in table.measures):
             table.name_trials()
-        return _analysed(table, reports, request)
+        return analysed(table, reports, request)
 
 
 def _summaries(intake: Intake, reports: list[InputReport], request: Request) -> Receipt:
@@ -118,7 +118,8 @@ def _summaries(intake: Intake, reports: list[InputReport], request: Request) -> 
     return summary_receipt(intake.sources, list(map(_input, reports)), request)
 
 
-def _analysed(table: TrialTable, reports: list[InputReport], request: Request) -> Receipt:
+def analysed(table: TrialTable, reports: list[InputReport], request: Request) -> Receipt:
+    """Give the receipt of trials that have been read."""
     from assaymark.analysis.assemble import audit_receipt, comparison_receipt
 
     analyse = comparison_receipt if request.command == "compare" else audit_receipt

@@ -4,9 +4,13 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from assaymark.api.audit import audit
-from assaymark.api.corpus import opened
+from assaymark.api.complexity import refuse_episode_length
+from assaymark.api.corpus import add_judgements, opened
 from assaymark.api.imported_judging import ImportedJudging
+from assaymark.api.pipeline import analysed, in_order
 from assaymark.api.requests import Map, Names, Where, request
 from assaymark.api.run import proven, save
 from assaymark.episodes import JOURNAL, Trial
@@ -82,25 +86,17 @@ def rejudge(
     if judges is None:
         raise InputError("Imported results need model judges.", "--out", "Add --judges FILE.")
     asked, folder = read_judges_file(os.fspath(judges), (), Limits()), RunFolder(os.fspath(out))
-    with opened(paths, reading, progress) as corpus:
+    refuse_episode_length(reading)
+    kept = folder.file(FILE_NAME)
+    with opened(in_order(paths), reading, progress, select=False) as corpus:
         if corpus.plans:
             cause = "A run keeps its judges' opinions in its own folder."
             raise InputError(cause, "--out", "Leave it out.")
-        judging = ImportedJudging(corpus, asked)
+        judging = ImportedJudging(corpus, asked, reading.where)
         with folder.locked(), _writing(folder):
-            lacking = judging.run(folder.file(FILE_NAME), progress)
-    receipt = audit(
-        *paths,
-        format=format,
-        map=reading.map,
-        alias=reading.alias,
-        bounds=bounds,
-        lower_is_better=reading.lower_is_better,
-        by=reading.by,
-        where=reading.where,
-        judgements=folder.file(FILE_NAME),
-        progress=progress,
-    )
+            lacking = judging.run(kept, progress)
+        add_judgements(corpus, kept)
+        receipt = analysed(corpus.table, corpus.inputs, replace(reading, judgements=kept))
     return _whole(receipt, lacking)
 
 
