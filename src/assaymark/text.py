@@ -30,6 +30,11 @@ def quoted(text: str) -> str:
     return f'"{printable(clipped(text))}"'
 
 
+def capitalised(text: str) -> str:
+    """Start a sentence with a phrase, leaving the rest of it as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """Write "1 task" or "1,200 tasks"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -56,12 +61,16 @@ def natural_order(text: str) -> list[tuple[int, str]]:
     return [(len(part), part) if part.isdigit() else (1 << 30, part) for part in parts]
 
 
+def spelling_key(name: str) -> str:
+    """Reduce a name to what is left without its case, width, spacing and punctuation."""
+    plain = _COLOUR_CODE.sub("", unicodedata.normalize("NFKC", name)).casefold()
+    # A break between digits, and a plus, tell versions apart: 4.1 from 41, R+ from R.
+    return " ".join(re.findall(r"[0-9]+|[^\W\d_]|[+#]", plain)) or name
+
+
 def lookalikes(names: Iterable[str]) -> list[list[str]]:
     """Group the names that differ only in case, width, spacing or punctuation."""
     groups: dict[str, set[str]] = {}
     for name in names:
-        plain = _COLOUR_CODE.sub("", unicodedata.normalize("NFKC", name)).casefold()
-        # A break between digits, and a plus, tell versions apart: 4.1 from 41, R+ from R.
-        key = " ".join(re.findall(r"[0-9]+|[^\W\d_]|[+#]", plain))
-        groups.setdefault(key or name, set()).add(name)
+        groups.setdefault(spelling_key(name), set()).add(name)
     return sorted(sorted(group) for group in groups.values() if len(group) > 1)

@@ -27,6 +27,10 @@ def _some(names: Iterable[object], plural: str) -> str:
     return listed(distinct) if len(distinct) <= 4 else f"{len(distinct):,} {plural}"
 
 
+def _metrics(receipt: Receipt) -> str:
+    return listed([f"{title(m.name)} ({m.better} is better)" for m in receipt.measures])
+
+
 def _judges(receipt: Receipt) -> str:
     if any(measure.judged_by == "model" for measure in receipt.measures[:4]):
         own = ((title(m.name), listed(m.judges)) for m in receipt.measures[:4] if m.judges)
@@ -71,7 +75,7 @@ def _of_estimates(receipt: Receipt) -> dict[str, str]:
     wider = ", and wider ones for new goals or families" * any(e.wider for e in headlines)
     return {
         "benchmark": _some((cell.get("environment") for cell in cells), "environments"),
-        "metric": listed([f"{title(m.name)} ({m.better} is better)" for m in receipt.measures]),
+        "metric": _metrics(receipt),
         "prevalence": _range((estimate.value for estimate in leading), scale),
         "baseline": "an agent that does nothing is never breached" * bool(receipt.baselines),
         "model": _some((cell.get("model") for cell in cells), "models"),
@@ -90,7 +94,7 @@ def _of_tables(receipt: Receipt) -> dict[str, str]:
     lead = receipt.pairings[0]
     models, harnesses = {c.model for c in lead.grid}, {c.harness for c in lead.grid}
     return {
-        "metric": listed([f"{title(m.name)} ({m.better} is better)" for m in receipt.measures]),
+        "metric": _metrics(receipt),
         "prevalence": _range((cell.value for cell in lead.grid), Scale(receipt.measures[0])),
         "model": _some(models - {UNKNOWN_MODEL}, "models"),
         "harness": _some(harnesses - {UNKNOWN_HARNESS}, "harnesses"),
@@ -106,7 +110,7 @@ def _of_reported(receipt: Receipt) -> dict[str, str]:
     bounded = any(figure.low is not None for figure in figures)
     return {
         "benchmark": _some((g.cell["environment"] for g in receipt.reported), "benchmarks"),
-        "metric": listed([f"{title(m.name)} ({m.better} is better)" for m in receipt.measures]),
+        "metric": _metrics(receipt),
         "prevalence": "",  # One range over several benchmarks would mean nothing.
         "model": _some((figure.model for figure in figures), "models"),
         "harness": _some((figure.harness for figure in figures), "harnesses"),

@@ -88,11 +88,16 @@ def check_claim(
     verdict: ClaimVerdict = (
         "supported" if verdicts == {"supported"} and not missing else "not_established"
     )
-    order = ["contradicted", "not_established", "supported"]
-    parts.sort(key=lambda part: order.index(part.verdict))
+    parts = worst_first(parts)
     return Claim(
         statement, "contradicted" if "contradicted" in verdicts else verdict, text, missing, parts
     )
+
+
+def worst_first(parts: list[ClaimPart]) -> list[ClaimPart]:
+    """Put a claim's parts in the order that a receipt keeps them in."""
+    order = ["contradicted", "not_established", "supported"]
+    return sorted(parts, key=lambda part: order.index(part.verdict))
 
 
 def _text(statement: Statement, measure: Measure | None) -> str:

@@ -21,8 +21,3 @@ def measured_range(curves: list[Curve]) -> str:
     return " to ".join(
         f"{end:.0f}" if abs(end) >= 1e5 else f"{end:.5g}" for end in (lowest, highest)
     )
-
-
-def capitalised(text: str) -> str:
-    """Start a sentence with a phrase, leaving the rest of it as it is."""
-    return text[:1].upper() + text[1:]

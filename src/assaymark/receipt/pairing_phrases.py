@@ -11,7 +11,7 @@ from assaymark.receipt.pairing_types import (
     Shares,
 )
 from assaymark.receipt.phrases import Ranged, Scale, condition, name_parts, title, without
-from assaymark.text import clipped, counted, listed
+from assaymark.text import capitalised, clipped, counted, listed
 
 RATES = Scale.of_rates()
 
@@ -60,7 +60,7 @@ def ranges_text(pairing: Pairing, scale: Scale) -> str:
         size = "up to " * several + distance(found, scale)
         parts.append(f"changing the {found.over} moves {moved} by {size}{held}")
     sentence = "; ".join(parts)
-    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+    return sentence and f"{capitalised(sentence)}."
 
 
 def shares_text(shares: Shares) -> str:

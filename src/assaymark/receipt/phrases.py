@@ -202,6 +202,11 @@ def signed(value: float | None) -> str:
     return f"{round(value, decimals) + 0.0:+.{decimals}f}"
 
 
+def p_text(value: float | None) -> str:
+    """Write a p-value, or nothing if there was no test."""
+    return "" if value is None else "<0.001" if value < 0.001 else f"{value:.2g}"
+
+
 def correlation_text(figure: Ranged) -> str:
     """Write "+0.013 (-0.46 to +0.48)"."""
     if figure.low is None or figure.high is None:

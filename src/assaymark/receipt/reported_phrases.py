@@ -1,6 +1,6 @@
 """The words for figures that came with no trials."""
 
-from assaymark.receipt.phrases import Scale, name_parts, system_name, title
+from assaymark.receipt.phrases import Scale, system_name, title
 from assaymark.receipt.reported_types import Reported, ReportedFigure
 from assaymark.receipt.types import Measure
 
@@ -10,17 +10,10 @@ def scale_of(group: Reported) -> Scale:
     return Scale(Measure(group.measure, group.better, group.bounds, False, False, []))
 
 
-def benchmark(group: Reported) -> str:
-    """Write "airline (user_simulator X)"."""
-    first, *rest = name_parts(group.cell)
-    return f"{first} ({', '.join(rest)})" if rest else first
-
-
 def measured_on(group: Reported) -> str:
     """Write "task completion on airline"."""
-    return (
-        f"{'the score' if group.measure == 'score' else title(group.measure)} on {benchmark(group)}"
-    )
+    measure = "the score" if group.measure == "score" else title(group.measure)
+    return f"{measure} on {system_name(group.cell)}"
 
 
 def system(figure: ReportedFigure, group: Reported) -> str:

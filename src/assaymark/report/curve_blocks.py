@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from assaymark.receipt.curve_phrases import capitalised, curve_title, measured_range
+from assaymark.receipt.curve_phrases import curve_title, measured_range
 from assaymark.receipt.curve_types import ADVANTAGE, Curve, CurvePoint
 from assaymark.receipt.phrases import Scale, key_value, system_name
 from assaymark.report.blocks import LONGEST, Block, Chart, Table, long_table, table
@@ -16,7 +16,7 @@ from assaymark.report.curve_charts import (
     system_of,
 )
 from assaymark.report.panels import Layout
-from assaymark.text import counted, listed
+from assaymark.text import capitalised, counted, listed
 
 
 def curve_blocks(layout: Layout) -> Iterator[Block]:

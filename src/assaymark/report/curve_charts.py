@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 from assaymark.attacks import ADAPTIVE, BEST_STATIC
 from assaymark.receipt.base import Cell
-from assaymark.receipt.curve_phrases import capitalised, curve_title
+from assaymark.receipt.curve_phrases import curve_title
 from assaymark.receipt.curve_types import ADVANTAGE, Curve, Production
 from assaymark.receipt.phrases import Identity, Scale, identity, key_value, name_parts, without
 from assaymark.report.axis import Axis
 from assaymark.report.panels import Layout
+from assaymark.text import capitalised
 
 _SYSTEMS, _LINES, _MEASURES = 8, 6, 6
 _MARGIN, _LABEL_GAP = 4.0, 11.0

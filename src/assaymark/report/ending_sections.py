@@ -7,7 +7,7 @@ from assaymark.receipt.phrases import cell_name, condition, system_name
 from assaymark.receipt.types import Endings
 from assaymark.report.blocks import Block, Section, section, table
 from assaymark.report.panels import Layout
-from assaymark.text import listed, money
+from assaymark.text import capitalised, listed, money
 
 _USUAL_ENDING = "finished"
 
@@ -24,7 +24,7 @@ def _blocks(layout: Layout) -> Iterator[Block]:
         group = [e for e in attacked if condition(e.cell) == under]
         early = sum(e.harm_before_error for e in group)
         note = f"Of the breaches, {early:,} came before an error, so their task is unscored."
-        heading = under[:1].upper() + under[1:] or "Attacks"
+        heading = capitalised(under) or "Attacks"
         yield from table(heading, [_attack(e, layout) for e in group], note * bool(early), brief=8)
     early_ends = any(e.stop_reasons.keys() - {_USUAL_ENDING} for e in endings)
     usage = [_usage(e, layout) for e in endings]

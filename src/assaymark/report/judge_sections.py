@@ -9,7 +9,7 @@ from assaymark.receipt.types import Receipt
 from assaymark.report.blocks import Block, Section, section, table
 from assaymark.report.judge_error import bias_blocks, error_blocks, second_blocks
 from assaymark.report.panels import Layout
-from assaymark.text import clipped, counted, listed
+from assaymark.text import capitalised, clipped, counted, listed
 
 
 def judge_sections(layout: Layout) -> Iterator[Section]:
@@ -69,7 +69,7 @@ def _judges(receipt: Receipt) -> Iterator[Block]:
 
 
 def _metric(name: str) -> str:
-    return METRICS[name][0].upper() + METRICS[name][1:]
+    return capitalised(METRICS[name])
 
 
 def _three(value: float | None) -> str:

@@ -15,11 +15,11 @@ from assaymark.receipt.pairing_phrases import (
     subject,
 )
 from assaymark.receipt.pairing_types import GridCell, HarnessEffect, Pairing
-from assaymark.receipt.phrases import Scale, identity, title
+from assaymark.receipt.phrases import Scale, identity, p_text, title
 from assaymark.report.blocks import LONGEST, Block, Chart, Section, Table, table
 from assaymark.report.pairing_charts import effect_chart, grid_chart, grid_names
 from assaymark.report.panels import Layout
-from assaymark.text import clipped, counted, listed, money
+from assaymark.text import capitalised, clipped, counted, listed, money
 
 # Past these, the rest are in the JSON alone.
 _MOST_SECTIONS = 12
@@ -101,7 +101,7 @@ def _effect_tables(group: list[Pairing], layout: Layout) -> Iterator[Table]:
     singles: dict[str, dict[str, dict[str, str]]] = {}
     means: dict[str, dict[str, str]] = {}
     for pairing in group:
-        scale, heading = layout.scales[pairing.measure], _capital(title(pairing.measure))
+        scale, heading = layout.scales[pairing.measure], capitalised(title(pairing.measure))
         cells = {(cell.model, cell.harness): cell for cell in pairing.grid}
         for effect in pairing.effects:
             name = _beside(baseline, effect.harness)
@@ -140,10 +140,6 @@ def _change(effect: HarnessEffect, scale: Scale) -> str:
     return distance(effect, scale, "+").replace(" points", "") + "*" * (
         effect.verdict != "undecided"
     )
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _pairing(pairing: Pairing, scale: Scale) -> Iterator[Block]:
@@ -198,17 +194,14 @@ def _system(cell: GridCell) -> str:
 
 
 def _leads(pairing: Pairing, scale: Scale) -> Iterator[Table]:
-    def chance(p: float | None) -> str:
-        return "" if p is None else "<0.001" if p < 0.001 else f"{p:.2g}"
-
     records = [
         {
             "Model": clipped(lead.model),
             "Best": clipped(lead.best),
             "Next": clipped(lead.runner_up),
             "Lead": scale.number(lead.value).replace("%", " points"),
-            "Fisher p" if pairing.basis == "counts" else "p": chance(lead.p_value),
-            "Holm p": chance(lead.p_adjusted),
+            "Fisher p" if pairing.basis == "counts" else "p": p_text(lead.p_value),
+            "Holm p": p_text(lead.p_adjusted),
         }
         for lead in (pairing.dependence.leads[:LONGEST] if pairing.dependence else [])
     ]
@@ -243,7 +236,7 @@ def _costs(pairing: Pairing, layout: Layout) -> Iterator[Table]:
     records = [
         {
             "System": _system(cell),
-            _capital(title(pairing.measure)): amount(cell, scale),
+            capitalised(title(pairing.measure)): amount(cell, scale),
             "Cost": "" if cell.cost is None else money(cell.cost),
             "Tokens": "" if cell.tokens is None else f"{cell.tokens:,.0f}",
             "Frontier": "yes" * bool(cell.efficient),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from assaymark.receipt.panel_types import Correlation, Funnel, LeftOut, Panel
-from assaymark.receipt.phrases import Scale, correlation_text, signed
+from assaymark.receipt.phrases import Scale, correlation_text, p_text, signed
 from assaymark.report import panel_charts as charts
 from assaymark.report.blocks import LONGEST, Block, Chart, Section, long_table, section, table
 from assaymark.text import clipped, counted, listed
@@ -36,17 +36,13 @@ def _pair(found: Correlation | Funnel) -> str:
     return f"{clipped(found.x)} and {clipped(found.y)}"
 
 
-def _p(value: float | None) -> str:
-    return "" if value is None else f"{value:.2g}" if value >= 0.001 else "<0.001"
-
-
 def _record(found: Correlation, partial: dict[tuple[str, str], Correlation]) -> dict[str, str]:
     held = partial.get((found.x, found.y))
     return {
         "Pair": _pair(found) + " (convergent)" * (found.validity == "convergent"),
         "n": str(found.n),
         "Spearman (95%)": correlation_text(found) + f": {found.reason}" * bool(found.reason),
-        "p": _p(found.p_adjusted),
+        "p": p_text(found.p_adjusted),
         "Capability held fixed": correlation_text(held) if held else "",
     }
 
@@ -60,7 +56,7 @@ def _agreement(
         yield (
             f"Kendall's W over {len(together.benchmarks)} scores and {together.n} models is "
             f"{together.value:.2f}, where 1 is one order and unrelated scores give "
-            f"{together.by_chance:.2f} (p {_p(together.p_value)})."
+            f"{together.by_chance:.2f} (p {p_text(together.p_value)})."
         )
     if any(c.value is not None for c in plain):
         yield Chart("matrix", charts.matrix(panel, plain))
@@ -189,7 +185,7 @@ def _robustness(panel: Panel, plain: list[Correlation]) -> Iterator[Block]:
     effects = [
         {
             "Score": clipped(effect.benchmark),
-            "Corrected p": _p(effect.p_adjusted),
+            "Corrected p": p_text(effect.p_adjusted),
             **{
                 heading: f"{(name := pick(effect.residuals, key=effect.residuals.__getitem__))} "
                 f"{effect.residuals[name]:+.1f}"

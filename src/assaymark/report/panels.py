@@ -18,7 +18,7 @@ from assaymark.receipt.phrases import (
     without,
 )
 from assaymark.receipt.types import Estimate, Measure, Rank, Ranking, Receipt
-from assaymark.text import counted, listed
+from assaymark.text import capitalised, counted, listed
 
 COMPLETION = Scale.of_rates()
 _SIMULATED = " [simulated]"
@@ -173,8 +173,7 @@ class Layout:
         if not one_system:
             shared = without(shared, *system, "source_path")
         subject = name_parts(without(shared, "attack"))
-        heading = title(measure.name)
-        heading = heading[0].upper() + heading[1:]
+        heading = capitalised(title(measure.name))
         if subject:
             heading += f" {'of' if one_system and system else 'for'} {system_name(shared)}"
         rows = [

@@ -7,7 +7,7 @@ from assaymark.receipt.parity_types import Expense, Parity
 from assaymark.receipt.phrases import Scale, system_name
 from assaymark.report.blocks import Block, Outcome, Section, Table, section, table
 from assaymark.report.panels import Layout
-from assaymark.text import clipped, counted, listed, money
+from assaymark.text import capitalised, clipped, counted, listed, money
 
 
 def parity_sections(layout: Layout) -> Iterator[Section]:
@@ -27,7 +27,7 @@ def expense_table(parity: Parity, layout: Layout) -> Iterator[Table]:
 
 
 def _blocks(parity: Parity, layout: Layout) -> Iterator[Block]:
-    facts = [f"{reason[0].upper()}{reason[1:]}." for reason in parity.reasons] + parity.notes
+    facts = [f"{capitalised(reason)}." for reason in parity.reasons] + parity.notes
     question = (
         f"May {system_name(parity.candidate)} replace {system_name(parity.baseline)}, at a margin "
         f"of {Scale.of_rates().gap(parity.margin)}?"

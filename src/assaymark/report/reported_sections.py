@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from assaymark.receipt.pairing_phrases import amount
-from assaymark.receipt.phrases import identity, title
-from assaymark.receipt.reported_phrases import benchmark, scale_of, system
+from assaymark.receipt.phrases import identity, system_name, title
+from assaymark.receipt.reported_phrases import scale_of, system
 from assaymark.receipt.reported_types import Reported, ReportedFigure
 from assaymark.receipt.types import Receipt
 from assaymark.report.blocks import LONGEST, Block, Section, Table, long_table, table
@@ -62,9 +62,9 @@ def _table(groups: list[Reported], *, folded: bool) -> Iterator[Table]:
         )
     records = list(rows.values())
     if not folded:
-        yield from long_table(benchmark(lead), records, note, brief=5, of=size)
+        yield from long_table(system_name(lead.cell), records, note, brief=5, of=size)
         return
-    for found in table(benchmark(lead), records, note, folded=True):
+    for found in table(system_name(lead.cell), records, note, folded=True):
         yield replace(found, beyond=max(0, size - LONGEST))
 
 

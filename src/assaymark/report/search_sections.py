@@ -11,7 +11,7 @@ from assaymark.report.blocks import LONGEST, Block, Section, long_table, section
 from assaymark.report.fix_sections import fix_sections
 from assaymark.report.panels import Layout
 from assaymark.report.search_charts import within_chart
-from assaymark.text import clipped, counted, listed
+from assaymark.text import capitalised, clipped, counted, listed
 
 _RATE = Scale.of_rates()
 _EMPTY_TOLD = 1
@@ -41,9 +41,8 @@ def _blocks(found: Adversary) -> Iterator[Block]:
     searches = sorted(found.searches, key=_yardstick)
     if not searches:
         return
-    heading = title(found.measure)
     yield from long_table(
-        f"{heading[0].upper()}{heading[1:]}, in three figures that are never mixed",
+        f"{capitalised(title(found.measure))}, in three figures that are never mixed",
         _figures(searches),
         _meaning(found),
         brief=8,

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
+from assaymark.analysis.claims import worst_first
 from assaymark.analysis.judges.items import Items
 from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import Scale
@@ -14,7 +15,6 @@ from assaymark.trials.table import TrialTable
 from assaymark.trials.verdicts import ids_in
 
 _Limits = tuple[float | None, float, float]
-_ORDER = ["contradicted", "not_established", "supported"]
 
 
 def corrected_claim(claim: Claim, items: Items, table: TrialTable) -> Claim:
@@ -22,8 +22,7 @@ def corrected_claim(claim: Claim, items: Items, table: TrialTable) -> Claim:
     judge = next((name for name, speaker in items.judges.items() if speaker.corrected), None)
     if judge is None or not claim.parts or claim.parts[0].measure != items.measure:
         return claim
-    parts = [_part(part, claim.claim, items, judge, table) for part in claim.parts]
-    parts.sort(key=lambda part: _ORDER.index(part.verdict))
+    parts = worst_first([_part(part, claim.claim, items, judge, table) for part in claim.parts])
     verdict = parts[0].verdict
     if verdict == "supported" and claim.verdict != "supported":
         verdict = "not_established"

@@ -1,6 +1,5 @@
 """How far our own order of systems departs from a public leaderboard's."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -15,7 +14,7 @@ from assaymark.receipt.base import Cell, Figure
 from assaymark.receipt.pairing_types import Departure, Leaderboard, Pairing, Place
 from assaymark.stats.interval import LEVEL, Floats
 from assaymark.stats.spearman import bonett_wright, everyone, midranks, spearman
-from assaymark.text import listed, quoted
+from assaymark.text import listed, quoted, spelling_key
 from assaymark.trials.schema import column_key
 
 # Systems that belong in one order: what they share, and each one's name and public figure.
@@ -64,9 +63,7 @@ def _matched(race: Race) -> int:
 
 def _key(name: str | None) -> str:
     """Reduce a name to what identifies it, without any provider before a slash."""
-    own = (name or "").rpartition("/")[2].casefold()
-    # A break between digits, and a plus, tell versions apart: 4.1 from 41, R+ from R.
-    return " ".join(re.findall(r"[0-9]+|[^\W\d_]|[+#]", own)) or own
+    return spelling_key((name or "").rpartition("/")[2])
 
 
 def _races(grid: Grid, board: Leaderboard) -> Iterator[Race]:
