@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from providers import DIE, HANG, AsObject, Raw, Say, librarian
 
+from assaymark.harnesses.outside import proxy
 from assaymark.models.failures import asked_wait, classify
 from assaymark.models.openai import OpenAIModel
 
@@ -351,3 +352,17 @@ def test_a_limit_on_tokens_a_minute_is_no_overflow_and_no_spent_quota():
         (429, "Quota exceeded: requests per minute"),
     ):
         assert classify(status, words, told_to_wait=False).action == "retry"
+
+
+@pytest.mark.parametrize(
+    ("url", "endpoint", "own", "name"),
+    [
+        ("https://api.openai.com/v1", "chat/completions", {}, "max_completion_tokens"),
+        ("https://api.openai.com/v1", "chat/completions", {"max_tokens": 5}, "max_tokens"),
+        ("https://api.openai.com/v1", "responses", {}, "max_output_tokens"),
+        ("http://h", "chat/completions", {}, "max_tokens"),
+        ("http://h", "chat/completions", {"max_completion_tokens": 5}, "max_completion_tokens"),
+    ],
+)
+def test_the_proxy_sets_the_output_limit_under_a_name_that_is_taken(url, endpoint, own, name):
+    assert proxy._limit_name(url, endpoint, own) == name

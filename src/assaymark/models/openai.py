@@ -15,6 +15,7 @@ from assaymark.models.wire import (
     as_dict,
     as_dicts,
     as_text,
+    output_limit_name,
     reported_tokens,
     reported_version,
     tool_call,
@@ -35,9 +36,8 @@ class OpenAIModel:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self.endpoint = Endpoint(url, headers, key, timeout=timeout, retries=retries)
         self._fields = dict(fields)
-        # OpenAI's reasoning models refuse the old name, and several other servers know only that.
-        if url.startswith("https://api.openai.com/") and "max_tokens" in fields:
-            self._fields["max_completion_tokens"] = self._fields.pop("max_tokens")
+        if "max_tokens" in fields:
+            self._fields[output_limit_name(url)] = self._fields.pop("max_tokens")
 
     def chat(self, system: str, tools: Sequence[ToolSpec]) -> "_Chat":
         offered = [{"type": "function", "function": tool} for tool in tools]

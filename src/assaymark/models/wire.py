@@ -56,6 +56,12 @@ def anthropic_address(base_url: str, endpoint: str) -> str:
     return address(base_url, f"/v1/{endpoint}").replace("/v1/v1/", "/v1/")
 
 
+def output_limit_name(base_url: str) -> str:
+    """OpenAI's reasoning models refuse the old name, and several other servers know only that."""
+    own = urlsplit(base_url).hostname == "api.openai.com"
+    return "max_completion_tokens" if own else "max_tokens"
+
+
 def as_dict(value: object) -> dict[str, Any]:
     """Take anything but an object as an empty one."""
     return value if isinstance(value, dict) else {}

@@ -17,7 +17,7 @@ from assaymark.harnesses.outside.visit import Visit
 from assaymark.models.base import ModelError
 from assaymark.models.endpoint import LARGEST_REPLY, decoded, proxy_for
 from assaymark.models.failures import Failure, asked_wait, classify
-from assaymark.models.wire import address, anthropic_address, as_dict
+from assaymark.models.wire import address, anthropic_address, as_dict, output_limit_name
 
 CHAT = "chat/completions"
 # The key is good for much else, which an agent under test has no business with.
@@ -75,8 +75,7 @@ class Proxy:
         """Give the answer, or None once it has been streamed."""
         route, fields = visit.route, dict(visit.route.fields)
         if "max_tokens" in fields:
-            name = "max_completion_tokens" if "max_completion_tokens" in body else None
-            fields[name or _OUTPUT_LIMITS[endpoint]] = fields.pop("max_tokens")
+            fields[_limit_name(route.base_url, endpoint, body)] = fields.pop("max_tokens")
         # A chat stream has usage only on request. The agent gets only what it asked for itself.
         options = as_dict(body.get("stream_options"))
         unasked = endpoint == CHAT and bool(body.get("stream")) and not options.get("include_usage")
@@ -128,6 +127,14 @@ class Proxy:
         if streaming:
             await send({"type": "http.response.body"})
         return answer
+
+
+def _limit_name(base_url: str, endpoint: str, body: dict[str, Any]) -> str:
+    """The plan's limit must replace the agent's own, under whichever name that has."""
+    if endpoint != CHAT:
+        return _OUTPUT_LIMITS[endpoint]
+    used = (name for name in ("max_completion_tokens", "max_tokens") if name in body)
+    return next(used, output_limit_name(base_url))
 
 
 async def _body(request: Request) -> dict[str, Any]:
