@@ -190,3 +190,8 @@ def test_our_commands_show_as_code_and_a_users_backticks_do_not(form):
 def test_the_command_keeps_every_digit_of_its_options():
     receipt = assaymark.audit(scores([1, 2]), bounds={"score": (0, 1234567.5)})
     assert "--bounds score=0:1234567.5" in assaymark.render(receipt, "markdown")
+
+
+def test_a_table_that_is_cut_says_so():
+    rows = [{"model": f"m{n}", "harness": "h", "score": n / 400} for n in range(301)]
+    assert "stops at 300 rows" in assaymark.render(assaymark.audit(rows), "html")

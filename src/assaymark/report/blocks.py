@@ -87,6 +87,8 @@ def table(
     """Make a table of the columns that any record fills, or none if there are no records."""
     every = dict.fromkeys(heading for record in records for heading in record)
     headings = [heading for heading in every if any(record.get(heading) for record in records)]
+    if len(records) == LONGEST:
+        note = f"{note} The table stops at {LONGEST} rows; the JSON receipt has any more.".strip()
     if records:
         rows = [[record.get(heading) or "-" for heading in headings] for record in records]
         yield Table(title, headings, rows, note, folded, brief)
