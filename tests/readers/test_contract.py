@@ -25,7 +25,7 @@ import assaymark
 from assaymark.readers.base import Readers
 from assaymark.readers.files import File
 from assaymark.readers.inputs import read_inputs
-from assaymark.receipt.differences import differences
+from assaymark.receipt.differences import departures
 from assaymark.trials.intake import Intake
 from assaymark.trials.mapping import ColumnMap
 from assaymark.trials.sql import database
@@ -163,7 +163,7 @@ def test_it_survives_convert(sample, tmp_path):
             assaymark.convert(sample.path, out=tmp_path / "trials.csv")
         return
     converted = assaymark.audit(assaymark.convert(sample.path, out=tmp_path / "trials.csv").path)
-    changed = differences(sample.receipt, converted)
+    changed = departures(sample.receipt, converted, strict=True).faults
     assert [d for d in changed if not d.place.startswith(("inputs", "card"))] == []
     assert converted.inputs[0].notes == sample.receipt.inputs[0].notes
 

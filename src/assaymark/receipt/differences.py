@@ -70,11 +70,6 @@ class Departures:
     revisions: list[Difference]
 
 
-def differences(one: Receipt, other: Receipt) -> list[Difference]:
-    """List every field in which two receipts differ."""
-    return departures(one, other, strict=True).faults
-
-
 def departures(saved: object, recomputed: Receipt, *, strict: bool) -> Departures:
     """Compare a receipt, loaded or as its JSON has it, with the one that its inputs give.
 
