@@ -79,5 +79,7 @@ def test_there_is_nothing_to_suggest_without_a_mapping(cli):
 def test_list_shows_each_workflows_occupations(cli):
     said = cli("list", "payments", "--complexity", 2).said
     assert said.count("O*NET occupations, model-labelled: ") == 5
-    (entry,) = json.loads(cli("list", "payments", "--complexity", 2, "--json", "-").out)["environments"]
+    (entry,) = json.loads(cli("list", "payments", "--complexity", 2, "--json", "-").out)[
+        "environments"
+    ]
     assert entry["workflows"][0]["model_labelled_occupations"] == ["43-3031.00", "43-3061.00"]
