@@ -76,6 +76,7 @@ def test_any_usual_encoding_gives_the_same_plan(tmp_path, encoding):
         ("  tokens: 20000000", "  {tokens: 20,000}", 9, "a comma ends a value"),
         ("20000000", "yes", 9, "not a whole number"),
         ("0.5", "50", 4, "from 0 to 1"),
+        ("model: m,", "model: m, requests_per_minute: 50%,", 3, "is a share"),
         ("skill", "temperature", 4, "does not apply"),
         ('"no"', '"1.10"', 4, "used twice"),
         ('"no"', '"a\\e[2Jb"', 4, "printable"),

@@ -27,7 +27,7 @@ def with_parity(document: PlanDocument, node: yaml.Node, folder: str, plan: Plan
     baseline, candidate = (_system(document, given[key], plan) for key in ("baseline", "candidate"))
     if baseline == candidate:
         raise document.error(node, "The baseline and the candidate are the same system.", _EXAMPLE)
-    margin = document.amount(given["margin"], 0, 100)
+    margin = document.amount(given["margin"], 0, 100, share=True)
     if margin >= 1:
         cause = f"A margin of {margin:g} is the whole range of a rate or more, so all would pass."
         raise document.error(given["margin"], cause, "For five points, write 5% or 0.05.")

@@ -69,13 +69,17 @@ class PlanDocument(Document):
                 return word
         raise self.error(node, f"There is no {what} {quoted(text)}.", choices(text, known))
 
-    def amount(self, node: yaml.Node, low: float, high: float, *, whole: bool = False) -> float:
-        """Give a number in a range: 0.3, 30%, 2_000_000, 2M, $5."""
+    def amount(
+        self, node: yaml.Node, low: float, high: float, *, whole: bool = False, share: bool = False
+    ) -> float:
+        """Give a number in a range: 0.3, 2_000_000, 2M, $5; or 30%, for a `share` or up to 1."""
         text = self.text(node)
         expected = f"{'a whole' if whole else 'a'} number from {low:,g} to {high:,.0f}"
         value = None
         if found := _NUMBER.fullmatch(text.strip("$€£ ")):
             digits, unit = found[1].strip(), (found[2] or "").lower()
+            if unit == "%" and high > 1 and not share:
+                raise self.error(node, f"{quoted(text)} is a share, and this needs {expected}.")
             if whole and _DOTTED_THOUSANDS.fullmatch(digits):
                 cause = f"In {quoted(text)}, a point could mark thousands or decimals."
                 raise self.error(node, cause, "Write the number without it.")
