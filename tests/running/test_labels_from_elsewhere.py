@@ -18,3 +18,10 @@ def test_the_receipt_keeps_its_card_and_says_what_the_labels_are(bench):
     kept = ("target", "configuration", "free_verifier", "cheap_retries")
     before, after = ([e for e in r.card if e.key in kept] for r in (bench.receipt, receipt))
     assert (len(after), after) == (len(kept), before)
+
+
+def test_a_run_keeps_its_own_labels_when_it_is_given_in_a_list():
+    run = Path(__file__).parents[1] / "release/stored/0.1.0/run"
+    alone = assaymark.audit(run)
+    assert alone.request.labels
+    assert assaymark.audit([run]) == alone

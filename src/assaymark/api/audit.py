@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from msgspec.structs import replace
 
-from assaymark.api.pipeline import make_receipt, with_own_labels
+from assaymark.api.pipeline import in_order, make_receipt, with_own_labels
 from assaymark.api.requests import Card, Map, Names, Where, request
 from assaymark.errors import InputError
 from assaymark.receipt.codes import CARD
@@ -112,6 +112,7 @@ def audit(
 
         refuse_episode_length(asked)
         asked = with_production(asked, production)
+    inputs = tuple(in_order(inputs))
     receipt = make_receipt(inputs, with_own_labels(inputs, asked), progress)
     if asked.production and not receipt.curves:
         cause = "There is no curve to mark: no system was scored at two levels of complexity."
