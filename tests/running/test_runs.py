@@ -225,7 +225,9 @@ def test_a_dry_run_counts_exactly_estimates_closely_and_writes_nothing(bench):
         "would stop it about" in bench.run(model, "--dry-run", **plan, limits={"tokens": 9000}).said
     )
     bench.run(model, **plan)
-    assert "which leaves 0 and" in bench.run(model, "--dry-run", **plan).said
+    said = bench.run(model, "--dry-run", "--html", "page.html", **plan).said
+    assert "which leaves 0 and" in said
+    assert "page.html is not written" in said
     assert forecast["episodes"] == len(bench.trials)
     assert forecast["tokens"] == pytest.approx(sum(t.tokens for t in bench.trials), rel=0.15)
     assert forecast["cost"] == pytest.approx(forecast["tokens"] * 2e-6)

@@ -97,6 +97,8 @@ def _dry_run(plan: str, out: str | None, output: Output) -> int:
 
     output.check([plan, *run_files(out or "")])
     found = dry_run(plan, out)
+    for path in filter(None, (output.html, output.markdown, output.junit)):
+        print(printable(f"A dry run makes no receipt, so {path} is not written."), file=sys.stderr)
     as_json = json.dumps({"format": 1, **asdict(found)}, indent=1) + "\n"
     if output.json is not None and deliver_json(output.json, as_json):
         return DONE
