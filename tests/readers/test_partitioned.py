@@ -13,7 +13,7 @@ import assaymark
 from assaymark import InputError
 from assaymark.readers.inputs import read_inputs
 from assaymark.readers.tables import parquet
-from assaymark.trials import duplicates, memory
+from assaymark.trials import cases, duplicates, memory
 from assaymark.trials.intake import Intake
 from assaymark.trials.mapping import ColumnMap
 from assaymark.trials.sql import database, row
@@ -70,6 +70,42 @@ def test_parts_give_the_receipt_of_one_file(tmp_path, monkeypatch, in_place):
     assert replace(many, inputs=[]) == replace(one, inputs=[])
     (given,) = many.inputs
     assert (given.files, given.unreadable, given.skipped) == (len(parts) + 1, [], [])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"map": {"attack_succeeded": "not:hit"}}, {"map": {"measure": "hit"}}],
+)
+def test_truth_values_give_the_receipt_of_ones_and_zeros(tmp_path, options):
+    receipts = []
+    for kind in (bool, int):
+        hits = [None if n == 5 else kind(n % 3 == 0) for n in range(24)]
+        rows = [{"task": n % 8, "score": hit, "hit": hit} for n, hit in enumerate(hits)]
+        write(tmp_path / "trials.parquet", rows)
+        receipts.append(replace(assaymark.audit(tmp_path / "trials.parquet", **options), inputs=[]))
+    assert receipts[0] == receipts[1]
+
+
+def test_truth_values_are_held_to_the_bounds(tmp_path):
+    write(tmp_path / "trials.parquet", [{"task": n, "score": n > 0} for n in range(4)])
+    with pytest.raises(InputError, match="must lie between 1 and 5"):
+        assaymark.audit(tmp_path / "trials.parquet", bounds={"score": (1, 5)})
+
+
+def test_sums_do_without_digests_where_two_are_equal(monkeypatch):
+    rows = sound(tasks=6, goals=2, repeats=2)
+    usual = assaymark.audit(rows)
+    asked = []
+
+    def colliding(db, query):
+        if "count(DISTINCT hash" in query and "= count(*)" in query:
+            asked.append(query)
+            return (False,)
+        return row(db, query)
+
+    monkeypatch.setattr(cases, "row", colliding)
+    assert assaymark.audit(rows) == usual
+    assert len(asked) == 2
 
 
 def test_a_part_that_lacks_the_measure_is_unscored(tmp_path):

@@ -15,8 +15,8 @@ _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 20, 50, 100)
 
 def _commonest(counts: Floats) -> int:
     """Give the commonest count; the largest of them, if several tie."""
-    values, times = np.unique(counts, return_counts=True)
-    return int(values[times == times.max()].max())
+    times = np.bincount(counts.astype(np.int64))
+    return len(times) - 1 - int(times[::-1].argmax())
 
 
 def lacking_repeats(tally: Tally, index: CaseIndex) -> Floats:

@@ -27,16 +27,17 @@ def spreads(scored: Tally, index: CaseIndex, measure: Measure) -> list[Spread]:
             continue
         groups, means, _ = cluster_means(values, codes)
         trials = np.bincount(np.searchsorted(groups, codes), scored.scored)
-        worst_value = means.max() if measure.better == "lower" else means.min()
+        ordered = np.sort(means)
+        worst_value = ordered[-1 if measure.better == "lower" else 0]
         tied = np.flatnonzero(np.abs(means - worst_value) <= 1e-12 * abs(worst_value))
         worst = tied[trials[tied].argmax()]  # Of equally bad ones, the best attested.
         found.append(
             Spread(
                 over=over,
                 count=len(groups),
-                lowest=float(means.min()),
-                median=float(np.median(means)),
-                highest=float(means.max()),
+                lowest=float(ordered[0]),
+                median=float(ordered[len(means) // 2] + ordered[(len(means) - 1) // 2]) / 2,
+                highest=float(ordered[-1]),
                 worst=grouping.names[groups[worst]] or "unknown",
                 worst_value=float(worst_value),
                 worst_trials=int(trials[worst]),

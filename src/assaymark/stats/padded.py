@@ -26,7 +26,7 @@ class _Beta:
     span: Floats
 
     def quantile(self, chance: float, *, light: bool) -> Floats:
-        if self.a.ndim and not light:  # For many, SciPy is worth the time that it takes to load.
+        if self.a.size > 2 and not light:  # For many, SciPy is worth the time it takes to load.
             from scipy.special import betaincinv
 
             return np.asarray(self.span * betaincinv(self.a, self.b, chance))
@@ -105,9 +105,11 @@ def padded_limits(
     """
     floor, ceiling = bounds
     tail = (1 - level) / 2
-    low = floor + _fit(scores - floor, weights, copies).quantile(tail, light=light)
-    high = ceiling - _fit(ceiling - scores, weights, copies).quantile(tail, light=light)
-    return low, high
+    distances = np.empty((2, *np.broadcast_shapes(scores.shape, weights.shape)))
+    np.subtract(scores, floor, out=distances[0])
+    np.subtract(ceiling, scores, out=distances[1])
+    above, below = _fit(distances, weights, copies).quantile(tail, light=light)
+    return floor + above, ceiling - below
 
 
 def padded_p_value(differences: Floats, weights: Floats, reach: float) -> Floats:

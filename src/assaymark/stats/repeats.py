@@ -20,8 +20,13 @@ def all_in_k(hits: Floats, tries: Floats, k: int) -> Floats:
         >>> all_in_k(np.array([4.0, 2.0, 1.0]), np.array([4.0, 4.0, 4.0]), 2).round(3).tolist()
         [1.0, 0.167, 0.0]
     """
+    return np.asarray(_next_hits(hits, tries, k).prod(axis=0))
+
+
+def _next_hits(hits: Floats, tries: Floats, k: int) -> Floats:
+    """Give for each of k draws the chance that it hits, if all before it did."""
     drawn = np.arange(k, dtype=np.float64)[:, None]
-    return np.asarray((np.maximum(hits - drawn, 0) / np.maximum(tries - drawn, 1)).prod(axis=0))
+    return np.asarray(np.maximum(hits - drawn, 0) / np.maximum(tries - drawn, 1))
 
 
 def any_in_k(hits: Floats, tries: Floats, k: int) -> Floats:
@@ -57,11 +62,11 @@ def over_k(
         kinds, times = np.unique(hits * base + tries, return_counts=True)
         (hits, tries), copies = np.divmod(kinds, base), times.astype(np.float64)
     wanted = hits if every else tries - hits
-    chances, chance = np.empty((len(ks), len(hits))), np.ones(len(hits))
-    for row, start, stop in zip(chances, (0, *ks), ks, strict=False):
-        chance *= all_in_k(wanted - start, tries - start, stop - start)
-        row[:] = chance if every else 1 - chance
-    weights = (tries >= np.array(ks)[:, None]).astype(np.float64)
+    sizes = np.array(ks)
+    chances = _next_hits(wanted, tries, ks[-1]).cumprod(axis=0)[sizes - 1]
+    if not every:
+        chances = 1 - chances
+    weights = (tries >= sizes[:, None]).astype(np.float64)
     totals = chances * weights
     if not alone:
         totals, weights = (np.add.reduceat(part, starts, axis=1) for part in (totals, weights))

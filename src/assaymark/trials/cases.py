@@ -164,11 +164,11 @@ def matching(columns: Sequence[str], other: str) -> str:
     return " AND ".join(f"t.{name} IS NOT DISTINCT FROM {other}.{name}" for name in columns)
 
 
-def _quickly_matching(table: TrialTable, columns: Sequence[str], other: str) -> str:
-    """Join on a digest to a table that has every trial's values, unless two digests are equal."""
-    ours, theirs = (f"hash({', '.join(f'{t}.{c}' for c in columns)})" for t in ("t", other))
-    (distinct,) = row(table.db, f"SELECT count(DISTINCT {theirs}) = count(*) FROM {other}")
-    return f"{ours} = {theirs}" if distinct else matching(columns, other)
+def _identity(table: TrialTable, columns: Sequence[str], other: str) -> str:
+    """Write the SQL that tells apart the rows of `other`: a digest, unless two are equal."""
+    values = ", ".join(columns)
+    (distinct,) = row(table.db, f"SELECT count(DISTINCT hash({values})) = count(*) FROM {other}")
+    return f"hash({values})" if distinct else f"row({values})"
 
 
 def _cells(table: TrialTable, keys: dict[str, str], columns: list[str]) -> list[CellTrials]:
@@ -279,12 +279,15 @@ def _fill_tallies(
     distinct = dict.fromkeys(sql for six in sums.values() for sql in six)
     names = {sql: f"sum{number}" for number, sql in enumerate(distinct)}
     narrow = [f"{sql}{'::UINTEGER' * sql.startswith('count')} AS {n}" for sql, n in names.items()]
+    cell, case = _identity(table, cell_columns, "cells"), _identity(table, case_columns, "cases")
     table.db.execute(f"""
         CREATE OR REPLACE TABLE sums AS
-        SELECT (cell << {_CASE_BITS}) + "case" AS place, {", ".join(narrow)} FROM {table.rows} t
-        JOIN cells ON {_quickly_matching(table, cell_columns, "cells")}
-        JOIN cases ON {_quickly_matching(table, case_columns, "cases")}
-        GROUP BY 1
+        SELECT (cell << {_CASE_BITS}) + "case" AS place, {", ".join(names.values())} FROM (
+            SELECT {cell} AS of_cell, {case} AS of_case, {", ".join(narrow)}
+            FROM {table.rows} GROUP BY 1, 2
+        )
+        JOIN (SELECT cell, {cell} AS of_cell FROM cells) USING (of_cell)
+        JOIN (SELECT "case", {case} AS of_case FROM cases) USING (of_case)
     """)
     for name, six in sums.items():
         query = f"SELECT {{}} AS found FROM sums WHERE {names[six[0]]} > 0"

@@ -45,19 +45,22 @@ Value = str | float | None
 class Column:
     """A column of a sheet: its name in queries, and what it holds.
 
-    Text that is `trimmed` is known to have no blank value, and no space around any.
+    Text that is `trimmed` is known to have no blank value, and no space around any. A `boolean`
+    column is exact, and holds only 0 and 1.
     """
 
     sql: str
     kind: Literal["text", "exact", "float"] = "text"
     trimmed: bool = False
+    boolean: bool = False
 
     @classmethod
     def of_type(cls, sql: str, type_name: str) -> "Column":
         """Describe a column that has this type in the database."""
         if type_name in ("FLOAT", "DOUBLE"):
             return cls(sql, "float")
-        return cls(sql, "exact" if _EXACT_TYPE.fullmatch(type_name) else "text")
+        exact = _EXACT_TYPE.fullmatch(type_name)
+        return cls(sql, "exact" if exact else "text", boolean=type_name == "BOOLEAN")
 
     def as_text(self) -> str:
         """Give the column as text, with blanks as null."""

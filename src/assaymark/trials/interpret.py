@@ -109,6 +109,10 @@ class Interpreter:
         own = {spec: sql for spec, sql in found.items() if spec in self._sheet.layout.measures}
         return filled or own or found
 
+    def is_boolean(self, spec: MeasureSpec, bounds: tuple[float, float] | None) -> bool:
+        """Tell from its type alone that a measure is 0 or 1, and within its bounds."""
+        return self._sheet.column(spec.column).boolean and bounds in (None, (0, 1))
+
     def verdict(self, name: str, spec: MeasureSpec, *, inverted: bool) -> str:
         """Give one judge's column as numbers. An answer that is no verdict is null."""
         low, high = spec.bounds or (-LARGEST_VALUE, LARGEST_VALUE)
@@ -149,7 +153,7 @@ class Interpreter:
         low, high = bounds or (-LARGEST_VALUE, LARGEST_VALUE)
         inside = f"{value} BETWEEN {literal(low)} AND {literal(high)}"
         allowed = "0 and 1 (0% and 100%)" if bounds == rate else f"{low:g} and {high:g}"
-        if self._any(f"NOT {inside}"):
+        if not self.is_boolean(spec, bounds) and self._any(f"NOT {inside}"):
             self._refuse(
                 f"{counts} AND NOT {inside}",
                 spec.column,

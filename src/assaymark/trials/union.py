@@ -64,6 +64,7 @@ class Union:
         self._cards: dict[tuple[str, str], JudgeCard] = {}
         self._voices: dict[tuple[str, str], dict[str, str]] = {}
         self._specs: dict[str, list[MeasureSpec]] = {}
+        self._unchecked: set[str] = set()  # The measures whose type allows more than 0 and 1.
 
         rows, parameters = rows_from_json([[n, s.path] for n, s in enumerate(intake.sources)])
         paths = f"SELECT cells[1]::INTEGER AS source, cells[2] AS path FROM {rows}"
@@ -109,6 +110,8 @@ class Union:
         for spec, (recorded, applies, bounds) in reading.measures().items():
             part.measures.append(replace(spec, bounds=bounds))
             self._specs.setdefault(spec.name, []).append(part.measures[-1])
+            if not reading.is_boolean(spec, bounds):
+                self._unchecked.add(spec.name)
             index = list(self._specs).index(spec.name)
             columns |= {f"recorded{index}": recorded, f"applies{index}": applies}
             for total in intake.totals:
@@ -138,9 +141,8 @@ class Union:
 
     def _measure(self, index: int, specs: list[MeasureSpec], rows: str) -> TableMeasure:
         value = f"recorded{index}"
-        whole, largest = row(
-            self._db, f"SELECT bool_and({value} IN (0, 1)), max(abs({value})) FROM {rows}"
-        )
+        query = f"SELECT bool_and({value} IN (0, 1)), max(abs({value})) FROM {rows}"
+        whole, largest = row(self._db, query) if specs[0].name in self._unchecked else (True, 1.0)
         rate = binary = whole is not False
         if not rate:
             rate, binary = row(
