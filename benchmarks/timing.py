@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from subprocess import DEVNULL
 
 ASSAYMARK = [sys.executable, "-m", "assaymark"]
 
@@ -36,11 +37,12 @@ def race(
     *,
     warm: bool = True,
     before: Callable[[], None] = lambda: None,
+    quiet: bool = False,
 ) -> dict[str, Timing]:
     """Run the commands in turn, so that a slow spell hits all alike, and print what they took.
 
     With `warm`, a first round only warms the file cache and the bytecode cache. `before` is
-    called before each command, and is not timed.
+    called before each command, and is not timed. `quiet` also hides their standard error.
     """
     timings = {name: Timing() for name in commands}
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
@@ -48,7 +50,9 @@ def race(
         for name, command in commands.items():
             before()
             started = time.perf_counter()
-            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
+            process = subprocess.Popen(
+                command, stdout=DEVNULL, stderr=DEVNULL if quiet else None, env=environment
+            )
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
             if process.returncode:

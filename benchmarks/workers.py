@@ -1,56 +1,64 @@
 """Two local workers against one, on scripted episodes, which only CPU limits.
 
-Each side is the whole command, with its start and its receipt, which take one core.
+Each side is the whole command, with its start and its receipt, which take one core. The peer is
+what the machine gives with no coordinator: two separate runs at once, each of half the scenarios.
 """
 
 import json
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
-from statistics import median
-from subprocess import DEVNULL, run
 
-from timing import ASSAYMARK, target
+from timing import ASSAYMARK, race, target
 
 ROUNDS = 3
 SCENARIOS = {64: 1_500, 2: 3_000}  # By complexity, in each of two environments.
+TWICE = """
+import subprocess, sys
+*command, out = sys.argv[1:]
+runs = [subprocess.Popen([*command, f"{out}/{half}"]) for half in "ab"]
+sys.exit(max(run.wait() for run in runs))
+"""
 
 
-def seconds(folder: Path, workers: int) -> float:
-    """Run the plan afresh."""
-    shutil.rmtree(folder / "out", ignore_errors=True)
-    command = [*ASSAYMARK, "run", "plan.yaml", "--out", "out", "--workers", str(workers)]
-    started = time.perf_counter()
-    run(command, cwd=folder, check=True, stdout=DEVNULL, stderr=DEVNULL)
-    return time.perf_counter() - started
-
-
-def gain(complexity: int) -> float:
-    """Take turns, and compare the medians."""
-    plan = {"models": [{"api": "simulated"}], "environments": ["payments", "support"]}
-    plan |= {"scenarios": SCENARIOS[complexity], "complexity": complexity}
+def gains(complexity: int) -> tuple[float, float]:
+    """Give the gain from two workers, and that from two separate runs."""
+    print(f"{4 * SCENARIOS[complexity]:,} episodes of {complexity} calls", flush=True)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "plan.yaml").write_text(json.dumps(plan))
-        times = [[seconds(Path(folder), workers) for workers in (1, 2)] for _ in range(ROUNDS)]
-    one, two = map(median, zip(*times, strict=True))
-    episodes = 4 * SCENARIOS[complexity]
-    print(
-        f"  {episodes:,} episodes of {complexity} calls: {one:.1f} s with one, {two:.1f} s with two"
-    )
-    return one / two
+        out = Path(folder, "out")
+
+        def command(scenarios: int, workers: int) -> list[str]:
+            plan = {"models": [{"api": "simulated"}], "environments": ["payments", "support"]}
+            path = Path(folder, f"{scenarios}.yaml")
+            path.write_text(json.dumps(plan | {"scenarios": scenarios, "complexity": complexity}))
+            return [*ASSAYMARK, "run", str(path), "--workers", str(workers), "--out", str(out)]
+
+        whole = SCENARIOS[complexity]
+        commands = {
+            "One worker": command(whole, 1),
+            "Two workers": command(whole, 2),
+            "Two separate runs of a half": [sys.executable, "-c", TWICE, *command(whole // 2, 1)],
+        }
+        one, two, apart = race(
+            commands,
+            ROUNDS,
+            warm=False,
+            before=lambda: shutil.rmtree(out, ignore_errors=True),
+            quiet=True,
+        ).values()
+    return one.median / two.median, one.median / apart.median
 
 
-def main() -> None:
-    """Long episodes, and the shortest that there are."""
-    gains = {complexity: gain(complexity) for complexity in SCENARIOS}
-    met = [
-        target(f"{found:.2f} times one worker at {calls} calls; at least 1.7", found >= 1.7)
-        for calls, found in gains.items()
-    ]
-    sys.exit(not all(met))
+def main() -> bool:
+    """Time long episodes and the shortest that there are, and tell whether the target was met."""
+    met = []
+    for calls in SCENARIOS:
+        gain, apart = gains(calls)
+        found = f"{gain:.2f} times one worker at {calls} calls (separate runs: {apart:.2f})"
+        met.append(target(f"{found}; at least 1.7", gain >= 1.7))
+    return all(met)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(not main())
