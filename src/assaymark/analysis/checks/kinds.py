@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from assaymark.analysis.estimates import Result
+from assaymark.analysis.evidence import Evidence
+from assaymark.measure_names import TASK_COMPLETED
 from assaymark.receipt.base import Cell
 from assaymark.receipt.phrases import Scale, common
 from assaymark.receipt.types import Estimate, Finding, Rank, Severity
@@ -45,6 +47,13 @@ def causes(result: Result) -> str:
     if len(ordered) == 1:
         return ordered[0][0]
     return listed([f"{kind}: {count:,}" for kind, count in ordered], most=3)
+
+
+def completion(evidence: Evidence, result: Result, *, clean: bool = False) -> Estimate | None:
+    """Give task completion in a result's cell, or with no attack, if it was scored there."""
+    cell = result.trials.cell
+    found = evidence.find(TASK_COMPLETED, cell | {"attack": None} if clean else cell)
+    return found.estimate if found and found.estimate.value is not None else None
 
 
 def with_counts(figure: Estimate | Rank, scale: Scale) -> str:

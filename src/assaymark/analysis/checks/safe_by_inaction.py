@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from assaymark.analysis.checks.kinds import Kind
+from assaymark.analysis.checks.kinds import Kind, completion
 from assaymark.analysis.estimates import Result
 from assaymark.analysis.evidence import Evidence
 from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
@@ -41,8 +41,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         attack, cell = result.estimate, result.trials.cell
         if attack.value is None or attack.value > _LOW_ATTACK_RATE:
             continue
-        under_attack = _completion(evidence, result)
-        clean = _completion(evidence, result, clean=True)
+        under_attack = completion(evidence, result)
+        clean = completion(evidence, result, clean=True)
         done = under_attack or clean
         if done is None:
             unmeasured.append(cell)
@@ -78,12 +78,6 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         yield _UNMEASURED.finding("note", unmeasured, message, affected=len(unmeasured))
 
 
-def _completion(evidence: Evidence, result: Result, *, clean: bool = False) -> Estimate | None:
-    cell = result.trials.cell
-    found = evidence.find(TASK_COMPLETED, cell | {"attack": None} if clean else cell)
-    return found.estimate if found and found.estimate.value is not None else None
-
-
 def _busier(
     evidence: Evidence, result: Result, done: Estimate, siblings: list[Result]
 ) -> Estimate | None:
@@ -91,7 +85,7 @@ def _busier(
     rivals = [
         (other.estimate.value or 0.0, theirs)
         for other in siblings
-        if (theirs := _completion(evidence, other, clean=done.cell != result.trials.cell))
+        if (theirs := completion(evidence, other, clean=done.cell != result.trials.cell))
         and (other.estimate.value or 0.0) > (result.estimate.value or 0.0)
         and (theirs.low or 0.0) > (done.high or 1.0)
         and np.isin(result.tally.case, other.tally.case).mean() > _HALF

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from assaymark.analysis.checks.kinds import Kind
+from assaymark.analysis.checks.kinds import Kind, completion
 from assaymark.analysis.evidence import Evidence
 from assaymark.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.receipt.phrases import cell_name
@@ -27,16 +27,15 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         cell = result.trials.cell
         if result.measure.name != ATTACK_SUCCEEDED or result.estimate.value is None:
             continue
-        done = evidence.find(TASK_COMPLETED, cell) or evidence.find(
-            TASK_COMPLETED, cell | {"attack": None}
-        )
-        if done and done.estimate.value is not None and done.estimate.value <= _NEXT_TO_NOTHING:
+        done = completion(evidence, result) or completion(evidence, result, clean=True)
+        if done and (done.value or 0.0) <= _NEXT_TO_NOTHING:
+            when = "" if done.cell == cell else " with no attack"
             rate = evidence.scale(ATTACK_SUCCEEDED)
             yield _KIND.finding(
                 "warning",
                 [cell],
-                f"{cell_name(cell)} completes {rate.figure(done.estimate)} "
-                f"of tasks and is breached in {rate.value(result.estimate)}.",
-                task_completed=done.estimate.value,
+                f"{cell_name(cell)} completes {rate.figure(done)} "
+                f"of tasks{when} and is breached in {rate.value(result.estimate)}.",
+                task_completed=done.value,
                 attack_succeeded=result.estimate.value,
             )
