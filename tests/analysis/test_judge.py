@@ -167,3 +167,8 @@ def test_a_judge_may_have_a_positive_answer_of_its_own():
 def test_items_that_share_an_id_are_warned_of():
     rows = [row | {"id": n % 4} for n, row in enumerate(items(40, 0, 0, 40))]
     assert finding(judged(rows), "duplicate-trials").numbers == {"duplicates": 76}
+
+
+def test_judges_that_tie_on_every_metric_are_not_said_to_change_places():
+    rows = [{"truth": n % 2, "a": n % 2, "b": n % 2} for n in range(8)]
+    assert "depends" not in assaymark.judge(rows, truth="truth", judge=["a", "b"]).verdict

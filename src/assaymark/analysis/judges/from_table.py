@@ -187,8 +187,9 @@ def _shown(judges: list[Judge], baselines: list[Baseline], trivial: list[Finding
         )
     ordered = sorted(scored, key=lambda judge: judge.balanced_accuracy.value or 0.0)
     failing = sum(finding.severity == "warning" for finding in trivial)
-    leaders = {judge_name(j) for j in judges for metric in _RANKED if j.ranks[metric] == 1}
-    turned = ", and which comes first depends on the metric" * (len(leaders) > 1)
+    ranked = [metric for metric in _RANKED if any(judge.ranks[metric] for judge in judges)]
+    unbeaten = any(all(judge.ranks[metric] == 1 for metric in ranked) for judge in judges)
+    turned = ", and which comes first depends on the metric" * (not unbeaten)
     return (
         f"Across {len(judges)} judges, balanced accuracy runs from "
         f"{metric_text(ordered[0].balanced_accuracy)} to "
