@@ -201,6 +201,16 @@ def test_a_leaderboard_is_set_beside_our_order_and_kept_for_verify(tmp_path):
         assaymark.audit(rows, leaderboard=board)
 
 
+@pytest.mark.parametrize("names", [("x/a", "y/a", "b"), ("a w/ tools", "b w/ tools", "c")])
+def test_names_that_end_alike_keep_their_own_public_figures(tmp_path, names):
+    public = dict(zip(names, (1, 9, 5), strict=True))
+    board = tmp_path / "board.csv"
+    board.write_text("model,score\n" + "".join(f"{name},{n}\n" for name, n in public.items()))
+    rows = trials({(model, "h"): 50 for model in (*names, "ours w/ tools")})
+    (found,) = assaymark.audit(rows, leaderboard=board).departures
+    assert {place.name: place.public_value for place in found.places} == public
+
+
 def test_hostile_names_stay_text_and_simulated_figures_are_marked():
     name = "<img src=x>|\x1b[2J"
     rates = {(m, h): 50 for m in ("a", name) for h in ("plain", name)}

@@ -1,7 +1,8 @@
 """How far our own order of systems departs from a public leaderboard's."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from assaymark.trials.schema import column_key
 
 # Systems that belong in one order: what they share, and each one's name and public figure.
 Race = tuple[Cell, dict[Key, tuple[str, float | None]]]
+_PROVIDER = re.compile(r"\A([^\s/]+\s*/\s*)+")
 
 
 def departures(
@@ -61,29 +63,34 @@ def _matched(race: Race) -> int:
     return sum(public is not None for _, public in race[1].values())
 
 
-def _key(name: str | None) -> str:
-    """Reduce a name to what identifies it, without any provider before a slash."""
-    return spelling_key((name or "").rpartition("/")[2])
+def _finder(rows: Sequence[tuple[Sequence[str | None], float]]) -> Callable[..., float | None]:
+    """Look names up whole, and failing that without any provider before a slash."""
+
+    def whole(names: Sequence[str | None]) -> tuple[str, ...]:
+        return tuple(spelling_key(name or "") for name in names)
+
+    def bare(names: Sequence[str | None]) -> tuple[str, ...]:
+        return whole([_PROVIDER.sub("", name or "") for name in names])
+
+    # The best row comes last, so it stands for a name that has several.
+    exact, loose = ({key(names): value for names, value in rows} for key in (whole, bare))
+    return lambda *names: exact.get(whole(names), loose.get(bare(names)))
 
 
 def _races(grid: Grid, board: Leaderboard) -> Iterator[Race]:
     """Rank whole pairings if it lists ours; else models within each harness, or the reverse."""
     rows = sorted(board.rows, key=lambda row: row.value, reverse=board.better == "lower")
     by_model = bool(rows[0].model)
-    whole = {(_key(row.model), _key(row.harness)): row.value for row in rows}
-    pairs: Race = (
-        {},
-        {(m, h): (f"{m} ({h})", whole.get((_key(m), _key(h)))) for m, h in grid.scored},
-    )
+    whole = _finder([((row.model, row.harness), row.value) for row in rows])
+    pairs: Race = ({}, {(m, h): (f"{m} ({h})", whole(m, h)) for m, h in grid.scored})
     if by_model and _matched(pairs) > 1:
         yield pairs
         return
-    # The best row comes last, so it stands for a name that has several.
-    public = {_key(row.model if by_model else row.harness): row.value for row in rows}
+    public = _finder([([row.model if by_model else row.harness], row.value) for row in rows])
     races: dict[str, dict[Key, tuple[str, float | None]]] = defaultdict(dict)
     for key in grid.scored:
         name, held = key if by_model else key[::-1]
-        races[held][key] = (name, public.get(_key(name)))
+        races[held][key] = (name, public(name))
     for held, race in races.items():
         known = held not in (UNKNOWN_MODEL, UNKNOWN_HARNESS)
         yield {"harness" if by_model else "model": held} if known else {}, race
