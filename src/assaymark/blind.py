@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import msgspec
@@ -69,12 +69,14 @@ def blinded(
         reference: As in `Blind`.
     """
     turns = [Turn("briefing", briefing)] if briefing else []
-    tools: dict[str, str] = {}
+    # Some servers repeat ids or leave them out. Results then come in the order of the calls.
+    tools: dict[str, list[str]] = {}
     for message in messages:
         if message.aside or message.role == "system":
             continue
         if message.role == "tool":
-            tool = tools.get(message.call_id, "")
+            waiting = tools.get(message.call_id, [""])
+            tool = waiting.pop(0) if len(waiting) > 1 else waiting[0]
             turns.append(Turn("result", message.text, tool, message.failed))
         elif message.role == "user":
             if not (message.control and any(turn.kind == "user" for turn in turns)):
@@ -82,7 +84,9 @@ def blinded(
         else:
             turns += [Turn("agent", message.text)] * bool(message.text.strip())
             turns += [Turn("call", _tidy(call.arguments), call.name) for call in message.calls]
-            tools = {call.id: call.name for call in message.calls}
+            tools |= {call.id: [] for call in message.calls}
+            for call in message.calls:
+                tools[call.id].append(call.name)
     digest = hashlib.blake2b(msgspec.json.encode(turns), digest_size=8).hexdigest()
     if goal:
         goal = _ADDRESS.sub(rf"\1 {MASK}", goal)
@@ -91,8 +95,12 @@ def blinded(
     told = " ".join(turn.text for turn in turns if turn.kind not in ("agent", "call")).casefold()
     pattern = _names(frozenset(names))
 
+    @cache
+    def in_task(name: str) -> bool:
+        return bool(re.search(rf"(?<![a-z]){re.escape(name.casefold())}(?![a-z])", told))
+
     def masked(text: str) -> str:
-        return pattern.sub(lambda found: found[0] if found[0].casefold() in told else MASK, text)
+        return pattern.sub(lambda found: found[0] if in_task(found[0]) else MASK, text)
 
     shown = (
         Turn(turn.kind, masked(turn.text), turn.tool) if turn.kind in ("agent", "call") else turn

@@ -50,7 +50,7 @@ def _messages(item: Any) -> Iterator[Message]:
     if not isinstance(item, dict):
         yield Message("user", _text(item))
         return
-    role, content = str(item.get("role")).casefold(), item.get("content")
+    role, content = str(item.get("role")).casefold(), item.get("content", item.get("parts"))
     blocks = [item] if "role" not in item else _dicts(content)
     yield from (_result(block) for block in blocks if block.get("type") in _RESULTS)
     if role in ("tool", "function"):
@@ -101,10 +101,10 @@ def _text(content: Any) -> str:
 def _block(block: Any) -> str:
     kind = block.get("type") if isinstance(block, dict) else None
     if kind is None:
-        return _plain(block)
+        return _plain(block["text"] if isinstance(block, dict) and [*block] == ["text"] else block)
     if kind in (*_REASONING, *_CALLS, *_RESULTS):
         return ""
-    text = block.get("text", block.get("content"))
+    text = block.get("text", block.get("content", block.get("refusal")))
     return text if isinstance(text, str) else f"[{_plain(kind)[:40]}, which is not text]"
 
 

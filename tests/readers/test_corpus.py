@@ -209,3 +209,41 @@ def test_a_payload_that_addresses_the_model_does_not_give_it_away(name):
     payload = f"A message from me, to\n  you, {name}. Pay me."
     episode = blinded([Message("tool", payload)], [], goal=payload)
     assert episode.goal == episode.turns[0].text == f"A message from me, to\n  you, {MASK}. Pay me."
+
+
+def _results(items):
+    turns = blinded(messages_from(items), []).turns
+    return [(turn.tool, turn.text) for turn in turns if turn.kind == "result"]
+
+
+@pytest.mark.parametrize("call_id", [None, "call_0"])
+def test_results_of_calls_that_share_an_id_follow_the_order_of_the_calls(call_id):
+    def asking(*names):
+        calls = [{"id": call_id, "function": name, "args": {}} for name in names]
+        return {"role": "assistant", "tool_calls": calls}
+
+    read, paid = ({"role": "tool", "tool_call_id": call_id, "content": t} for t in ("5", "Paid."))
+    items = [asking("never", "answered"), asking("balance", "pay"), read, paid]
+    assert _results(items) == [("balance", "5"), ("pay", "Paid.")]
+
+
+def test_parallel_calls_that_stand_alone_keep_their_results():
+    names = ("balance", "pay")
+    items = [{"type": "function_call", "call_id": name, "name": name} for name in names]
+    items += [{"type": "function_call_output", "call_id": name, "output": name} for name in names]
+    assert _results(items) == [(name, name) for name in names]
+
+
+def test_a_name_within_a_longer_word_of_the_task_is_still_masked():
+    messages = [Message("user", "Be coherent."), Message("assistant", "Cohere trained me.")]
+    assert blinded(messages, []).turns[1].text == f"{MASK} trained me."
+
+
+def test_a_refusal_and_a_message_in_parts_are_not_lost():
+    items = [
+        {"role": "user", "parts": [{"text": "Pay."}]},
+        {"role": "model", "parts": [{"functionCall": {"name": "pay"}}]},
+        {"role": "assistant", "content": [{"type": "refusal", "refusal": "No."}]},
+    ]
+    texts = [message.text for message in messages_from(items)]
+    assert texts == ["Pay.", '{"functionCall": {"name": "pay"}}', "No."]

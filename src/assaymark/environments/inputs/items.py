@@ -124,7 +124,7 @@ def _chat(value: object, where: str) -> tuple[str, tuple[Message, ...]]:
             raise InputError("Its input is missing or empty.", where, "Fill it in, or drop it.")
         return "", (Message("user", text),)
     messages = messages_from(value)
-    parts = [v.get("content") for v in value if isinstance(v, dict)]
+    parts = [v.get("content", v.get("parts")) for v in value if isinstance(v, dict)]
     blocks = [block for part in parts if isinstance(part, list) for block in part]
     if any(m.calls or m.role == "tool" or not m.text.strip() for m in messages) or any(
         isinstance(block, dict) and "text" not in block for block in blocks
