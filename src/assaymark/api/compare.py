@@ -7,7 +7,7 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from assaymark.api.pipeline import in_order, make_receipt, with_own_labels
+from assaymark.api.pipeline import flattened, make_receipt, with_own_labels
 from assaymark.api.requests import Card, Map, Names, Scalar, Where, names, request, text
 from assaymark.episodes import JOURNAL, PLAN
 from assaymark.errors import InputError
@@ -85,7 +85,7 @@ def compare(
         measures=sorted(names(measure)),
         margin=None if margin is None else float(margin),
     )
-    inputs = tuple(in_order(inputs))
+    inputs = tuple(flattened(inputs))
     if margin is not None:
         _require_alike(inputs, {key.casefold() for key in (*baseline, *candidate)})
     return make_receipt(inputs, with_own_labels(inputs, asked), progress)

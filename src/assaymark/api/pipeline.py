@@ -61,7 +61,7 @@ def make_receipt(
 
 def in_order(inputs: tuple[object, ...]) -> list[object]:
     """Give the paths, sorted and as text, and then the data frames."""
-    given = list(_flattened(inputs))
+    given = list(flattened(inputs))
     if not given:
         raise InputError("No results were given.", remedy="Give a file, a folder or an archive.")
     paths = sorted(item for item in given if isinstance(item, str))
@@ -208,13 +208,14 @@ def _noted(inputs: list[Input], notes: list[str]) -> list[Input]:
     return [replace(inputs[0], notes=[*inputs[0].notes, *notes]), *inputs[1:]]
 
 
-def _flattened(inputs: tuple[object, ...]) -> Iterator[object]:
+def flattened(inputs: tuple[object, ...]) -> Iterator[object]:
+    """Give each input once lists are opened, in the order given, with paths as text."""
     for item in inputs:
         if isinstance(item, os.PathLike):
             yield os.fspath(item)
         elif isinstance(item, list | tuple | Iterator):
             items = list(item)
-            yield from [items] if is_records(items) else _flattened(tuple(items))
+            yield from [items] if is_records(items) else flattened(tuple(items))
         else:
             yield item
 
