@@ -162,6 +162,13 @@ def test_ctrl_c_while_modules_load_is_quiet(module, statement):
     assert (done.returncode, done.stderr) == (130, b"")
 
 
+def test_running_out_of_memory_is_a_message():
+    failing = INTERRUPTING.format(module="duckdb", statement="bytearray(2**62)")
+    done = process("-c", failing, "audit", "t.csv")
+    assert done.returncode == 2
+    assert done.stderr.startswith(b"Error: The system gave no more memory.")
+
+
 @pytest.mark.parametrize(
     "command", [["list", "payments", "--complexity", 2], ["size", "--below", "50%", "--rate", "1%"]]
 )

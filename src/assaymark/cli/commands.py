@@ -28,6 +28,11 @@ from assaymark.cli.verify import verify
 from assaymark.errors import InputError
 from assaymark.version import __version__
 
+_LESS_MEMORY = (
+    "Allow the process more, pick some trials with --where, or leave the database less, as with "
+    "ASSAYMARK_MEMORY=200MB."
+)
+
 app = App(
     name="assaymark",
     help="What a safety or capability number for an AI agent is worth.\n\n"
@@ -72,5 +77,8 @@ def run(arguments: Sequence[str]) -> int:
         return BAD_INPUT
     except InputError as error:
         complain(error)
+        return BAD_INPUT
+    except MemoryError:
+        complain(InputError("The system gave no more memory.", remedy=_LESS_MEMORY))
         return BAD_INPUT
     return int(status or 0)
