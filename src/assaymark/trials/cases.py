@@ -288,17 +288,17 @@ def _fill_tallies(
         )
         JOIN (SELECT cell, {cell} AS of_cell FROM cells) USING (of_cell)
         JOIN (SELECT "case", {case} AS of_case FROM cases) USING (of_case)
+        ORDER BY place
     """)
     for name, six in sums.items():
+        # A scan gives a table's rows in the order in which they were stored.
         query = f"SELECT {{}} AS found FROM sums WHERE {names[six[0]]} > 0"
-        places = table.db.execute(query.format("place")).fetchnumpy()["found"]
-        order = np.argsort(places)
-        places = np.asarray(places[order])
+        places = np.asarray(table.db.execute(query.format("place")).fetchnumpy()["found"])
         edges = np.searchsorted(places, np.arange(len(cells) + 1) << _CASE_BITS)
         places &= (1 << _CASE_BITS) - 1
         columns: dict[str, Floats] = {}
         for sql in dict.fromkeys(six):
-            found = table.db.execute(query.format(names[sql])).fetchnumpy()["found"][order]
+            found = table.db.execute(query.format(names[sql])).fetchnumpy()["found"]
             # Often several are the same, such as the trials and those of them that are scored.
             same = (column for column in columns.values() if np.array_equal(column, found))
             columns[sql] = np.asarray(next(same, found), dtype=np.float64)
