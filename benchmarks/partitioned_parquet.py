@@ -33,10 +33,12 @@ def size(folder: Path) -> float:
 
 def confined(command: list[str], allowed: int, overflow: Path) -> tuple[float, float]:
     """Run a command within so many megabytes. Give its peaks in memory and in `overflow`."""
+    # The limit counts memory that is reserved and never used, as OpenBLAS's is for every core.
+    settings = {"ASSAYMARK_MEMORY": f"{allowed // 4}MB", "OPENBLAS_NUM_THREADS": "1"}
     process = subprocess.Popen(
         command,
         stdout=subprocess.DEVNULL,
-        env=os.environ | {"ASSAYMARK_MEMORY": f"{allowed // 4}MB", "TMPDIR": str(overflow)},
+        env=os.environ | settings | {"TMPDIR": str(overflow)},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (allowed * 10**6,) * 2),
     )
     spilled = 0.0
