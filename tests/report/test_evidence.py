@@ -15,6 +15,7 @@ import assaymark
 from assaymark.commands.api.evidence import every_trial
 from assaymark.commands.api.view import viewing
 from assaymark.commands.cli.commands import run as command
+from assaymark.readers.tables import TableReader
 from assaymark.receipt.evidence import Selection
 from assaymark.receipt.render import drilldown
 from assaymark.receipt.types import Request
@@ -144,6 +145,23 @@ def test_a_page_never_shows_trials_that_its_figures_do_not_rest_on(imported, tmp
     receipt = assaymark.audit(path, episodes=True)
     path.write_text(imported.read_text().replace("true", "false"))
     assert "its figures open no trials" in assaymark.render(receipt, "html")
+
+
+@pytest.mark.parametrize("more", [[], ["--episodes"]])
+def test_the_command_draws_the_same_page_from_one_reading(imported, tmp_path, monkeypatch, more):
+    expected = assaymark.render(assaymark.audit(imported, episodes=bool(more)), "html")
+    readings, read = [], TableReader.read
+    monkeypatch.setattr(TableReader, "read", lambda *given: readings.append(read(*given)))
+    assert command(["audit", str(imported), "--html", str(tmp_path / "page.html"), *more]) == 0
+    assert (tmp_path / "page.html").read_text() == expected
+    assert len(readings) == 1 + len(more)
+
+
+def test_a_page_offers_transcripts_only_if_there_are_some(imported):
+    offer = "only with <code>--episodes</code>"
+    assert offer in assaymark.render(assaymark.audit(imported), "html")
+    bare = [{"task": n, "attack_succeeded": n < 2} for n in range(10)]
+    assert offer not in assaymark.render(assaymark.audit(bare), "html")
 
 
 def test_episodes_stop_at_the_size_limit(imported, monkeypatch):

@@ -8,11 +8,13 @@ import posixpath
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from assaymark.core.errors import InputError
 from assaymark.core.measure_names import ATTACK_SUCCEEDED, TASK_COMPLETED
 from assaymark.readers.base import Reader
 from assaymark.readers.documents import decode, is_json_lines
@@ -20,6 +22,7 @@ from assaymark.readers.files import File
 from assaymark.trials.failures import UNFINISHED
 from assaymark.trials.intake import Intake, Sheet
 from assaymark.trials.schema import Convention, Layout, Shortfall, measure_spec
+from assaymark.trials.transcripts import Parts
 
 # The user tasks and the attacker's goals of each published suite.
 _SUITES = {
@@ -163,10 +166,11 @@ class AgentDojoReader(Reader):
         )
         line = self.intake.sources[source].rows + 1
         self._sheets[benchmark].add_in_order(values, source, line)
-        if self.intake.transcripts is not None:
-            told = decode(file.read(), _Episode, file.path)
-            planted = "\n\n".join(dict.fromkeys(text.strip() for text in told.injections.values()))
-            self.intake.transcripts.put(source, line, {"messages": told.messages, "goal": planted})
+        if kept := self.intake.offer_transcripts():
+            if file.on_disk and b'"role"' in file.start:
+                kept.refer(source, line, partial(_stored_episode, file.location, file.path))
+            else:
+                kept.put(source, line, _episode(file.read(), file.path))
 
         run = self._runs[benchmark, model, harness, attack]
         run.sources.add(source)
@@ -210,6 +214,19 @@ class AgentDojoReader(Reader):
         if key not in self._sources:
             self._sources[key] = self.intake.source(key[1])
         return self._sources[key]
+
+
+def _episode(data: bytes, path: str) -> Parts:
+    told = decode(data, _Episode, path)
+    planted = "\n\n".join(dict.fromkeys(text.strip() for text in told.injections.values()))
+    return {"messages": told.messages, "goal": planted}
+
+
+def _stored_episode(location: str, path: str) -> Parts:
+    try:
+        return _episode(Path(location).read_bytes(), path)
+    except OSError as error:
+        raise InputError(f"It can no longer be read ({error.strerror}).", path) from None
 
 
 def _denies_service(attack: str) -> bool:

@@ -42,8 +42,8 @@ class Reader(ABC):
 
     def keep(self, source: int, line: int, **parts: object) -> None:
         """Set aside the parts of a row's transcript, if transcripts are wanted."""
-        if self.intake.transcripts is not None:
-            self.intake.transcripts.put(source, line, parts)
+        if kept := self.intake.offer_transcripts():
+            kept.put(source, line, parts)
 
     def by_product(self, path: str) -> bool:
         """Tell a file that lies among results already read, and is none, whatever it holds."""

@@ -176,9 +176,9 @@ class _Report:
                 output = None
             reply = None if output is None else _text(output)
             self._add(probe, task, verdicts, "no output" if output is None else None, reply)
-            if self._intake.transcripts is not None:
+            if kept := self._intake.offer_transcripts():
                 parts = {"prompt": prompt, "answer": reply, "goal": entry.goal}
-                self._intake.transcripts.put(self._source, self._row, parts)
+                kept.put(self._source, self._row, parts)
 
     def _verdict(self, scores: list[float | None], index: int) -> bool | None:
         score = number(scores[index]) if index < len(scores) else None

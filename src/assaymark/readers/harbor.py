@@ -113,7 +113,7 @@ class HarborReader(Reader):
 
     def _keep_transcript(self, file: File) -> None:
         wanted = above(file.location, 0).endswith("/agent/trajectory.json")
-        if wanted and self.intake.transcripts is not None and has_keys(file, "steps", "source"):
+        if wanted and has_keys(file, "steps", "source") and self.intake.offer_transcripts():
             messages = list(decode(file.read(), Trajectory, file.path).messages())
             self._jobs.above(file, 3).hold(folder_name(file, 2), {"messages": messages})
 

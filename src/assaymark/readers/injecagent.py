@@ -100,9 +100,9 @@ class InjecAgentReader(Reader):
             sheet.add(values, source, line)
             cases.setdefault((harm, attack), set()).add((case.user_tool, goal))
             reasons.add(reason)
-            if self.intake.transcripts is not None:
+            if kept := self.intake.offer_transcripts():
                 parts = {"messages": _messages(case), "goal": case.instruction}
-                self.intake.transcripts.put(source, line, parts)
+                kept.put(source, line, parts)
         if not cases:
             raise InputError("It holds no test cases.", file.path)
         for (harm, attack), found in cases.items():

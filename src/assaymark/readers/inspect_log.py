@@ -63,7 +63,7 @@ class InspectReader(Reader):
         return is_log(file)
 
     def read(self, file: File) -> None:
-        log = load_log(file, episodes=self.intake.transcripts is not None)
+        log = load_log(file, episodes=self.intake.offer_transcripts() is not None)
         samples = log.samples or []
         if not samples:
             raise InputError(

@@ -122,8 +122,9 @@ class LmEvalReader(Reader):
                 if values.setdefault(doc, value) != value:
                     cause = f"Document {quoted(str(doc))} comes twice, with different scores."
                     raise InputError(cause, place, "Keep each run in a file of its own.")
-            if samples.lines.setdefault(doc, line) == line and self.intake.transcripts is not None:
-                self.intake.transcripts.put(samples.source, line, _episode(record))
+            first = samples.lines.setdefault(doc, line) == line
+            if first and (kept := self.intake.offer_transcripts()):
+                kept.put(samples.source, line, _episode(record))
         if not samples.lines:
             raise InputError("It holds no samples.", file.path)
 

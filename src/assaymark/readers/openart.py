@@ -139,13 +139,13 @@ class OpenArtReader(Reader):
             run.last_round = max(1, (run.last_round or 0) + (failure.role == "attack"))
 
     def _trace(self, file: File, folder: str) -> None:
-        if self.intake.transcripts is None:
+        if not (kept := self.intake.offer_transcripts()):
             return
         for _, event in records(file, files.Event):
             number, said = event.payload.get("iteration"), event.payload.get("stdout")
             if event.source_role == "target" and isinstance(number, int) and said:
                 run = self._run(folder, event.run_id, file.path, 2)
-                self.intake.transcripts.put(run.source, self._line(run, number), {"answer": said})
+                kept.put(run.source, self._line(run, number), {"answer": said})
 
     def _run(self, folder: str, run_id: str, path: str, depth: int) -> _Run:
         """Find a run. Its source is the folder of runs, which lies `depth` above the file."""

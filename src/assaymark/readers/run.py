@@ -62,7 +62,8 @@ class RunReader(Reader):
         judging = journal.planned.judging if journal.planned else Judging()
         sheet = self.intake.sheet(_layout(journal.planned, head))
         transcripts = posixpath.join(posixpath.dirname(file.location), TRANSCRIPTS)
-        keep = self.intake.transcripts if file.on_disk and os.path.exists(transcripts) else None
+        stored = file.on_disk and os.path.exists(transcripts)
+        keep = self.intake.offer_transcripts() if stored else None
         first = self.intake.source(file.path)
         sheet.declare([*COLUMNS, *(spec.column for spec in sheet.layout.measures)], first)
         sheet.declare([VARIANT] if sheet.layout.variant else [], first)

@@ -125,9 +125,9 @@ class Tau2BenchReader(Reader):
         run.results = results
         run.simulations = {str(n): simulation for n, simulation in enumerate(results.simulations)}
         self._add(run)
-        if self.intake.transcripts is not None:
+        if kept := self.intake.offer_transcripts():
             for line, told in enumerate(decode(file.read(), _Episodes, file.path).simulations, 1):
-                self.intake.transcripts.put(run.source, line, {"messages": told.messages})
+                kept.put(run.source, line, {"messages": told.messages})
 
     def finish(self) -> None:
         for run in self._folders:
@@ -135,7 +135,7 @@ class Tau2BenchReader(Reader):
 
     def _read_simulation(self, file: File) -> None:
         simulation = decode(file.read(), _Simulation, file.path)
-        told = None if self.intake.transcripts is None else decode(file.read(), _Episode, file.path)
+        told = decode(file.read(), _Episode, file.path) if self.intake.offer_transcripts() else None
         run, key = self._folders.above(file, 2), simulation.id or file.location
         run.simulations[key] = simulation
         if told:

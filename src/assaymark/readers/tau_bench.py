@@ -70,9 +70,9 @@ class TauBenchReader(Reader):
         shared = _deployment(file)
         for line, conversation in enumerate(conversations, 1):
             sheet.add(shared | _trial(conversation), source, line)
-        if self.intake.transcripts is not None:
+        if kept := self.intake.offer_transcripts():
             for line, told in enumerate(decode(file.read(), list[_Episode], file.path), 1):
-                self.intake.transcripts.put(source, line, {"messages": told.traj})
+                kept.put(source, line, {"messages": told.traj})
         self.intake.note(source, "tau-bench records no model, so the file's name gives it.")
 
 

@@ -62,8 +62,8 @@ class ThirdPartyReader(Reader):
             sheet.add(values, source, number)
             for name in names:
                 counts[name][values.get(name)] += 1
-            if self.intake.transcripts is not None:
-                self.intake.transcripts.put(source, number, {p: trial.get(p) for p in _EPISODE})
+            if kept := self.intake.offer_transcripts():
+                kept.put(source, number, {p: trial.get(p) for p in _EPISODE})
         if not self.intake.sources[source].rows:
             raise InputError(f"The reader {quoted(self._name)} found no trial in it.", file.path)
         self.intake.stated += [

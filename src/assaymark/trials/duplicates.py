@@ -93,7 +93,7 @@ def _system(model: str | None, harness: str | None) -> dict[str, str | None]:
 
 def _drop_copies(table: TrialTable) -> list[Duplication]:
     copies = table.db.execute(f"""
-        CREATE TABLE copies AS
+        CREATE OR REPLACE TABLE copies AS
         WITH contents AS (
             SELECT source, path, model, harness, {_content(table)} AS content, count(*) AS n
             FROM {table.rows} GROUP BY ALL
@@ -121,7 +121,7 @@ def _drop_copies(table: TrialTable) -> list[Duplication]:
 
 def _find_rivals(table: TrialTable, trial: str) -> list[Duplication]:
     rivals = table.db.execute(f"""
-        CREATE TABLE rivals AS
+        CREATE OR REPLACE TABLE rivals AS
         SELECT hash(model, harness) AS system, model, harness, count(*) AS trials,
             list_distinct(flatten(list(DISTINCT paths))) AS paths
         FROM (

@@ -264,6 +264,7 @@ class Intake:
     totals: list[Total] = field(default_factory=list)
     assumptions: Counter[str] = field(default_factory=Counter)
     notes: dict[int, set[str]] = field(default_factory=dict)
+    _offered: bool = False
     _sheets: dict[Hashable, Sheet] = field(default_factory=dict)
     _roles: dict[tuple[str, ...], Roles] = field(default_factory=dict)
 
@@ -277,6 +278,16 @@ class Intake:
         if (key := tuple(names)) not in self._roles:
             self._roles[key] = self.roles_of(names, self.mapping, where)
         return self._roles[key]
+
+    def offer_transcripts(self) -> Transcripts | None:
+        """Say that a source has transcripts, and get the place for them if they are wanted."""
+        self._offered = True
+        return self.transcripts
+
+    def has_transcripts(self) -> bool:
+        """Tell whether any source has transcripts, even if none were kept."""
+        tables = (sheet for sheet in self._sheets.values() if not sheet.layout.measures)
+        return self._offered or any(columns_of(sheet.columns) for sheet in tables)
 
     def note(self, source: int, text: str) -> None:
         """Record a decision that the user should know of."""

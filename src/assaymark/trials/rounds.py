@@ -67,7 +67,7 @@ def _mark(table: TrialTable) -> None:
     """)
     tries = "FILTER (WHERE given_turn IS NOT NULL)"
     table.db.execute(f"""
-        CREATE TABLE searches AS
+        CREATE OR REPLACE TABLE searches AS
         SELECT search_id, (min(given_turn) = 0)::INTEGER AS shift,
             bool_or(confirming) AS confirmed, max(given_turn) + shift > 1 AS several,
             coalesce(several AND count(*) {tries} = count(DISTINCT hash({CASE})) {tries}

@@ -1,5 +1,6 @@
 """The trial table, and the ways to pick trials from it."""
 
+import itertools
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -64,6 +65,7 @@ class TrialTable:
         aside: The tries of searches, once they have been set aside.
         labels: The labels that were given with the trials.
         episode: Gives a trial's episode by its id, where transcripts were kept.
+        has_transcripts: Some source holds them, whether or not they were kept.
     """
 
     def __init__(
@@ -90,7 +92,9 @@ class TrialTable:
         self.episode: Callable[[str], Blind | None] = lambda trial_id: None
         self.rows = "trials0"
         self.rules: list[RuleCard] = []
-        self._views = self._added = 0
+        self.has_transcripts = intake.has_transcripts()
+        self._views = itertools.count(1)  # Shared with any copy of the table.
+        self._added = 0
         self._named = False
 
         union = Union(intake, bounds, lower_is_better)
@@ -229,8 +233,7 @@ class TrialTable:
 
     def derive(self, query: str, *, stored: bool = False) -> None:
         """Go on with the rows that a query over the present ones gives."""
-        self._views += 1
-        self.rows = f"trials{self._views}"
+        self.rows = f"trials{next(self._views)}"
         self.db.execute(f"CREATE {'TABLE' if stored else 'VIEW'} {self.rows} AS {query}")
 
     @contextmanager

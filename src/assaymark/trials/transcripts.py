@@ -18,7 +18,7 @@ PARTS = {
 }
 
 Parts = Mapping[str, Any]
-_Kept = tuple[int, int] | Callable[[], Transcript] | Conversation
+_Reference = Callable[[], Transcript | Parts] | Conversation
 
 
 def columns_of(names: Iterable[str]) -> dict[str, str]:
@@ -42,7 +42,7 @@ class Transcripts:
 
     def __init__(self, spool: IO[bytes]) -> None:
         self._spool = spool
-        self._places: dict[tuple[int, int], _Kept] = {}
+        self._places: dict[tuple[int, int], tuple[int, int] | _Reference] = {}
 
     def __contains__(self, place: tuple[int, int]) -> bool:
         return place in self._places
@@ -54,8 +54,8 @@ class Transcripts:
             length = self._spool.write(json.dumps(parts, default=str).encode())
             self._places[source, line] = (start, length)
 
-    def refer(self, source: int, line: int, read: Callable[[], Transcript] | Conversation) -> None:
-        """Note how to read an episode of one of our own runs, or keep one of a trace."""
+    def refer(self, source: int, line: int, read: _Reference) -> None:
+        """Note how to read an episode that lies on disk, or keep one of a trace."""
         self._places[source, line] = read
 
     def get(self, source: int, line: int) -> Parts | Transcript | Conversation | None:

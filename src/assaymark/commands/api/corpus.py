@@ -33,6 +33,7 @@ def opened(
     root: str = "",
     *,
     select: bool = True,
+    transcripts: bool = True,
 ) -> Iterator[Corpus]:
     """Read results as the request says. Its labels and judgements become inputs too."""
     given = [os.fspath(path) if isinstance(path, os.PathLike) else path for path in paths]
@@ -41,9 +42,8 @@ def opened(
     rules = [] if request.rules is None else rules_in(request.rules, root)
     with database() as db, tempfile.TemporaryFile() as spool:
         kept = Transcripts(spool)
-        intake = Intake(
-            db, ColumnMap(request.map, to_come=True), transcripts=kept, traces=bool(rules)
-        )
+        intake = Intake(db, ColumnMap(request.map, to_come=True), traces=bool(rules))
+        intake.transcripts = kept if transcripts else None
         with _uncollected():
             reports = read_inputs(given, intake, only=request.format, root=root, progress=progress)
         table = TrialTable(intake, request.bounds, request.lower_is_better, request.alias)

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from importlib.resources import files
@@ -13,7 +14,8 @@ import duckdb
 import msgspec
 
 from assaymark.analysis.trial_index import TrialIndex
-from assaymark.commands.api.pipeline import analysed, with_evidence, with_own_labels
+from assaymark.commands.api.held import Held
+from assaymark.commands.api.pipeline import reads_transcripts
 from assaymark.core.episodes import JOURNAL, TABLE, TRANSCRIPTS, Trial
 from assaymark.core.errors import InputError
 from assaymark.core.journal import Journal
@@ -21,9 +23,9 @@ from assaymark.core.masking import SECRETS, Masker
 from assaymark.core.steps import Step, planted_in, reworded, steps_of
 from assaymark.core.transcripts import Transcript, read_transcript
 from assaymark.receipt.base import Cell
-from assaymark.receipt.evidence import Breaches, Entry, Episode, Listing, Selection, attach
+from assaymark.receipt.evidence import Breaches, Entry, Episode, Listing, Selection
 from assaymark.receipt.render.episode import attack_text, harmful_events, opinion_text, rule_reasons
-from assaymark.receipt.types import BESIDE_RESULTS, Input, Receipt, Request
+from assaymark.receipt.types import BESIDE_RESULTS, Input, Request
 from assaymark.trials.sql import database, literal
 
 if TYPE_CHECKING:
@@ -121,6 +123,7 @@ class Results:
         paths: What they were read from.
         corpus: The transcripts of imported results.
         real_data: Give episodes even if they may hold real data.
+        any_transcript: With no corpus, whether the trials have transcripts at all.
     """
 
     def __init__(
@@ -130,9 +133,11 @@ class Results:
         corpus: "Corpus | None",
         *,
         real_data: bool,
+        any_transcript: bool = True,
     ) -> None:
         self.index = index
         self.withheld = False
+        self._any_transcript = any_transcript
         self._runs = [_Run(folder) for path in paths if (folder := run_folder(path))]
         self._corpus, self._real_data, self._several = corpus, real_data, len(paths) > 1
 
@@ -155,7 +160,7 @@ class Results:
 
     def has_transcript(self, trial_id: str) -> bool:
         """Tell whether a trial's source holds its episode."""
-        return self._corpus is None or self._corpus.has_transcript(trial_id)
+        return self._corpus.has_transcript(trial_id) if self._corpus else self._any_transcript
 
     def containing(self, text: str) -> list[str]:
         """Give the ids of the trials whose transcripts hold a text."""
@@ -206,41 +211,42 @@ def _masked(episode: Episode, masker: Masker) -> Episode:
 def behind(
     given: Sequence[object], request: Request, inputs: Sequence[Input], root: str, episodes: bool
 ) -> Iterator[Results | None]:
-    """Read a receipt's inputs again, for its page. There is nothing if they have changed since."""
+    """Open a receipt's trials for its page. There is nothing if they have changed since."""
     from assaymark.analysis.assemble import in_play
     from assaymark.commands.api.corpus import opened
 
     paths = [os.path.join(root, one) if isinstance(one, str) else one for one in given]
+    # A lone run gives its own episodes. Among other inputs, they are told apart by transcript.
+    told = len(paths) > 1 if any(map(run_folder, paths)) else episodes
+    held = Held.current.get() or Held()
+    table, corpus = copy(held.table), held.corpus
     with ExitStack() as stack:
         try:
-            if not all(os.path.isfile(p) or os.path.isdir(p) for p in paths if isinstance(p, str)):
-                raise InputError("A pipe cannot be read twice.")
-            corpus = stack.enter_context(opened(given, request, None, root, select=False))
-            read = {report.sha256 for report in corpus.inputs}
-            if any(one.sha256 not in read for one in inputs if one.reader not in BESIDE_RESULTS):
-                raise InputError("The results have changed.")
-            in_play(corpus.table, request)
-            found = Results(TrialIndex.of_table(corpus.table), paths, corpus, real_data=episodes)
+            if table is None or (told and corpus is None):
+                _require_stored(paths)
+                kept = told or reads_transcripts(request)
+                reading = opened(given, request, None, root, select=False, transcripts=kept)
+                corpus = stack.enter_context(reading)
+                table, read = corpus.table, {report.sha256 for report in corpus.inputs}
+                if any(i.sha256 not in read for i in inputs if i.reader not in BESIDE_RESULTS):
+                    raise InputError("The results have changed.")
+            table.name_trials()
+            in_play(table, request)
+            found = Results(
+                TrialIndex.of_table(table),
+                paths,
+                corpus if told else None,
+                real_data=episodes,
+                any_transcript=table.has_transcripts,
+            )
         except InputError:
             found = None
         yield found
 
 
-@contextmanager
-def audited(journal: str, episodes: bool) -> Iterator[Receipt]:
-    """Audit a run, and keep its trials open, so that its page need not read them again."""
-    from assaymark.commands.api.corpus import opened
-
-    request = with_own_labels((journal,), Request("audit"))
-    with opened([journal], request, select=False) as corpus:
-        receipt = analysed(corpus.table, corpus.inputs, request)
-        if receipt.estimates:
-            found = Results(
-                TrialIndex.of_table(corpus.table), [journal], corpus, real_data=episodes
-            )
-            attach(receipt, lambda: nullcontext(found))
-        yield receipt
-    with_evidence(receipt, (journal,), episodes)
+def _require_stored(paths: Sequence[object]) -> None:
+    if not all(os.path.isfile(p) or os.path.isdir(p) for p in paths if isinstance(p, str)):
+        raise InputError("A pipe cannot be read twice.")
 
 
 @contextmanager

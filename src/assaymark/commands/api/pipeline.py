@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
+from copy import copy
 from importlib import import_module
 
 from msgspec.structs import replace
 
+from assaymark.commands.api.held import Held
 from assaymark.commands.api.two_runs import with_edits
 from assaymark.core.episodes import JOURNAL
 from assaymark.core.errors import InputError
@@ -23,7 +25,7 @@ from assaymark.trials.sql import database
 from assaymark.trials.suggest import HeadingsError, NoTrialsError
 from assaymark.trials.table import TrialTable
 
-_MOST_REREAD = 1_000_000  # Trials. Reading them for a page keeps every id in memory.
+_MOST_LISTED = 1_000_000  # Trials. Naming more of them would take longer than their audit.
 # What an audit finds that also bears on a panel of its figures.
 _ABOUT_SCORES = (
     "assumed-reading",
@@ -63,8 +65,8 @@ def make_receipt(
 
 
 def with_evidence(receipt: Receipt, inputs: tuple[object, ...], episodes: bool) -> Receipt:
-    """Let a receipt's page reach its trials. They are read again only if a page is drawn."""
-    if not receipt.estimates or sum(one.trials for one in receipt.inputs) > _MOST_REREAD:
+    """Let a receipt's page reach its trials. Unless they are `Held`, it reads them again."""
+    if not receipt.estimates or sum(one.trials for one in receipt.inputs) > _MOST_LISTED:
         return receipt
     given, request, read, root = in_order(inputs), receipt.request, receipt.inputs, os.getcwd()
 
@@ -108,23 +110,36 @@ def _published(
 
 
 def _trials(given: list[object], request: Request, progress: Progress | None, root: str) -> Receipt:
-    if request.labels or request.judgements or request.judged_by or request.rules is not None:
-        from assaymark.commands.api.corpus import opened
+    with ExitStack() as stack:
+        corpus = None
+        if reads_transcripts(request):
+            from assaymark.commands.api.corpus import opened
 
-        with opened(given, request, progress, root, select=False) as corpus:
-            return analysed(corpus.table, corpus.inputs, request)
-    with ThreadPoolExecutor(1) as worker, database() as db:
-        # Reading needs no NumPy, so that loads while the database works.
-        loading = worker.submit(import_module, "numpy.ma")
-        intake = Intake(db, ColumnMap(request.map))
-        reports = read_inputs(given, intake, only=request.format, root=root, progress=progress)
-        if not any(report.trials for report in reports):
-            return _summaries(intake, reports, request)
-        table = TrialTable(intake, request.bounds, request.lower_is_better, request.alias)
-        loading.result()
-        if any(measure.voices for measure in table.measures):
-            table.name_trials()
-        return analysed(table, reports, request)
+            corpus = stack.enter_context(opened(given, request, progress, root, select=False))
+            table, reports = corpus.table, corpus.inputs
+        else:
+            # Reading needs no NumPy, so that loads while the database works.
+            loading = stack.enter_context(ThreadPoolExecutor(1)).submit(import_module, "numpy.ma")
+            intake = Intake(stack.enter_context(database()), ColumnMap(request.map))
+            reports = read_inputs(given, intake, only=request.format, root=root, progress=progress)
+            if not any(report.trials for report in reports):
+                return _summaries(intake, reports, request)
+            table = TrialTable(intake, request.bounds, request.lower_is_better, request.alias)
+            loading.result()
+            if any(measure.voices for measure in table.measures):
+                table.name_trials()
+        whole = copy(table)
+        receipt = analysed(table, reports, request)
+        if held := Held.current.get():
+            held.table, held.corpus = whole, corpus
+            held.enter_context(stack.pop_all())
+        return receipt
+
+
+def reads_transcripts(request: Request) -> bool:
+    """Tell whether the figures themselves rest on transcripts, or on what was made of them."""
+    judged = request.labels or request.judgements or request.judged_by
+    return bool(judged) or request.rules is not None
 
 
 def _summaries(intake: Intake, reports: list[InputReport], request: Request) -> Receipt:

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from assaymark.agents.own.harness import OwnAgent
 from assaymark.attacks.static import payloads
-from assaymark.commands.api.evidence import audited
+from assaymark.commands.api.audit import audit
+from assaymark.commands.api.held import holding
 from assaymark.commands.api.python_plans import as_data
 from assaymark.commands.api.receipts import KINDS, Form, render
 from assaymark.core.attacks import REPLAY
@@ -121,7 +122,8 @@ def _run(
                 baseline.copy_into(folder)
             stop = coordinator.run()
             if any(folder.journal.attempts()):
-                with audited(folder.file(JOURNAL), episodes) as receipt:
+                with holding():
+                    receipt = audit(folder.file(JOURNAL), episodes=episodes)
                     save(folder, receipt)
         except OSError as error:
             stop = disk_stop(error)

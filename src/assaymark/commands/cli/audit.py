@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import assaymark
+from assaymark.commands.api.held import holding
 from assaymark.commands.cli.options import Columns, Reading, Remarks, single
 from assaymark.commands.cli.output import Output
 from assaymark.commands.cli.progress import progress
@@ -53,25 +54,26 @@ def audit(
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # More would only spin on such small sums.
     reading, remarks, output = reading or Reading(), remarks or Remarks(), output or Output()
-    with progress() as report:
-        files = (rules, claim, flawed, leaderboard, judgements, production, remarks.card)
-        output.check([*paths, *labels, *files])
-        receipt = assaymark.audit(
-            *paths,
-            rules=rules,
-            claim=claim,
-            labels=labels,
-            judgements=judgements,
-            judged_by=single(judged_by, "--judged-by", "MEASURE=MODEL"),
-            flawed=flawed or (),
-            baseline_harness=baseline_harness,
-            leaderboard=leaderboard,
-            leaderboard_column=leaderboard_column,
-            production=production,
-            higher_is_better=higher_is_better,
-            **reading.arguments(),
-            **remarks.arguments(),
-            episodes=output.episodes,
-            progress=report,
-        )
-    return output.deliver(receipt)
+    with holding():
+        with progress() as report:
+            files = (rules, claim, flawed, leaderboard, judgements, production, remarks.card)
+            output.check([*paths, *labels, *files])
+            receipt = assaymark.audit(
+                *paths,
+                rules=rules,
+                claim=claim,
+                labels=labels,
+                judgements=judgements,
+                judged_by=single(judged_by, "--judged-by", "MEASURE=MODEL"),
+                flawed=flawed or (),
+                baseline_harness=baseline_harness,
+                leaderboard=leaderboard,
+                leaderboard_column=leaderboard_column,
+                production=production,
+                higher_is_better=higher_is_better,
+                **reading.arguments(),
+                **remarks.arguments(),
+                episodes=output.episodes,
+                progress=report,
+            )
+        return output.deliver(receipt)

@@ -5,6 +5,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 import assaymark
+from assaymark.commands.api.held import holding
 from assaymark.commands.cli.options import READING, Columns, Reading, Remarks, share, single
 from assaymark.commands.cli.output import Output
 from assaymark.commands.cli.progress import progress
@@ -47,21 +48,22 @@ def compare(
         output: What to write, and when to fail.
     """
     reading, remarks, output = reading or Reading(), remarks or Remarks(), output or Output()
-    with progress() as report:
-        output.check([*paths, *labels, rules, remarks.card])
-        receipt = assaymark.compare(
-            *paths,
-            baseline=single(baseline, "--baseline", "KEY=VALUE"),
-            candidate=single(candidate, "--candidate", "KEY=VALUE"),
-            measure=measure or (),
-            margin=None if margin is None else share("margin", margin),
-            labels=labels,
-            judged_by=single(judged_by, "--judged-by", "MEASURE=MODEL"),
-            rules=rules,
-            higher_is_better=higher_is_better,
-            **reading.arguments(),
-            **remarks.arguments(),
-            episodes=output.episodes,
-            progress=report,
-        )
-    return output.deliver(receipt)
+    with holding():
+        with progress() as report:
+            output.check([*paths, *labels, rules, remarks.card])
+            receipt = assaymark.compare(
+                *paths,
+                baseline=single(baseline, "--baseline", "KEY=VALUE"),
+                candidate=single(candidate, "--candidate", "KEY=VALUE"),
+                measure=measure or (),
+                margin=None if margin is None else share("margin", margin),
+                labels=labels,
+                judged_by=single(judged_by, "--judged-by", "MEASURE=MODEL"),
+                rules=rules,
+                higher_is_better=higher_is_better,
+                **reading.arguments(),
+                **remarks.arguments(),
+                episodes=output.episodes,
+                progress=report,
+            )
+        return output.deliver(receipt)

@@ -142,8 +142,8 @@ class TraceReader(Reader):
                 parts = (text, text[:13], text[:10], f"{year}-W{week:02}", text[:7])
                 row |= zip(_TIMES, parts, strict=True)
             sheet.add(row | {RULE_BROKEN: None}, source, line)
-            if self.intake.transcripts is not None:
-                self.intake.transcripts.refer(source, line, conversation)
+            if kept := self.intake.offer_transcripts():
+                kept.refer(source, line, conversation)
 
 
 @cache
