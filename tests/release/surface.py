@@ -39,6 +39,8 @@ INTERNAL = (
         "Environment.goals",
         "Environment.harm",
         "Environment.fields",
+        "Environment.variants",
+        "Environment.least_requests",
     ),
 )
 # What public functions return or pass to a callback, besides a receipt.
