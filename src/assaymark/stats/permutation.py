@@ -39,12 +39,12 @@ class CorrelationFamily:
         self._sizes: list[int] = []
 
     def test(self, left: Floats, right: Floats, pairs: tuple[Ints, Ints] | None = None) -> Floats:
-        """Test pairs of standardised vectors of one length, and add them to the family.
+        """Test pairs of centred vectors of one length, and add them to the family.
 
         Several threads may do so at once.
 
         Args:
-            left: Vectors by rows, as `rank_scores` gives them, with no NaN.
+            left: Vectors by rows, as `centred_ranks` gives them. None is all zero.
             right: Likewise.
             pairs: For each test, its vector in `left` and its vector in `right`. By default they
                 are paired in order, which is quicker where few tests share a vector.
@@ -56,11 +56,15 @@ class CorrelationFamily:
         numbers = _CHUNK_NUMBERS // 16 if pairs is None else _CHUNK_NUMBERS  # To stay in cache.
         step = max(1, numbers // (len(left) * (rows if pairs is None else max(rows, len(right)))))
 
+        one, other = (np.linalg.norm(side.astype(np.float64), axis=1) for side in (left, right))
+        lengths = one * other if pairs is None else one[pairs[0]] * other[pairs[1]]
+
         def correlated(orders: NDArray[np.int16]) -> Floats:
             if pairs is None:
-                sums: Floats = np.einsum("drp,rp->dp", first.take(orders, axis=0), second)
-                return np.abs(sums)
-            return np.abs((left.take(orders, axis=1) @ second).transpose(0, 2, 1)[pairs]).T
+                sums = np.einsum("drp,rp->dp", first.take(orders, axis=0), second)
+            else:
+                sums = (left.take(orders, axis=1) @ second).transpose(0, 2, 1)[pairs].T
+            return np.asarray(np.abs(sums) / lengths)
 
         observed = correlated(np.arange(rows, dtype=np.int16)[None])[0] - _SLACK
 

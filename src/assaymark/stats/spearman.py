@@ -37,6 +37,16 @@ def midranks(columns: Floats, keep: Bools) -> Floats:
     return ranks
 
 
+def centred_ranks(columns: Floats) -> Floats:
+    """Give each column's ranks as a vector of whole numbers that add up to zero.
+
+    They are in single precision, which is twice as fast, where their dot products are exact in it.
+    """
+    rows = len(columns)
+    ranks = 2 * midranks(columns, everyone(rows))[0] - (rows + 1)
+    return ranks.astype(np.float32 if rows**3 / 3 < 2**24 else np.float64)
+
+
 def standardised(values: Floats, keep: Bools) -> Floats:
     """Centre and scale along the last axis, so that dot products are correlations.
 

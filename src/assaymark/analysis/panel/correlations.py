@@ -19,6 +19,7 @@ from assaymark.stats.interval import Bools, Floats, Ints
 from assaymark.stats.permutation import CorrelationFamily
 from assaymark.stats.spearman import (
     bonett_wright,
+    centred_ranks,
     clustered_limits,
     everyone,
     rank_scores,
@@ -113,9 +114,9 @@ def _p_values(frame: Frame, batch: list[_Block], family: CorrelationFamily) -> l
     places: list[int] = []
     lone: list[Floats] = []
     for block in batch:
-        vectors = rank_scores(frame.values[:, block.columns][block.rows], everyone(rows))[0]
+        vectors = centred_ranks(frame.values[np.ix_(block.rows, block.columns)])
         pairs = np.array(block.pairs)
-        pairs = pairs[:, ~np.isnan(vectors[:, 0][pairs]).any(axis=0)]
+        pairs = pairs[:, vectors.any(axis=1)[pairs].all(axis=0)]
         if pairs.shape[1] > 2 * len(block.columns):
             (firsts, i), (seconds, j) = (np.unique(side, return_inverse=True) for side in pairs)
             found += family.test(vectors[firsts], vectors[seconds], (i, j)).tolist()
