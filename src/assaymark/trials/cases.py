@@ -268,6 +268,7 @@ def _index(table: TrialTable, columns: list[str]) -> CaseIndex:
     environment, task, goal, goal_name, family = (
         Grouping(np.asarray(codes[f"code{n}"]), names(n)) for n in numbers
     )
+    table.db.execute("DROP TABLE coded")
     sequential = any(plan.questions.stopping == "sequential" for plan in table.plans)
     return CaseIndex(environment, task, goal, goal_name, family, sequential)
 

@@ -7,7 +7,7 @@ from assaymark.core.errors import InputError
 from assaymark.core.text import quoted
 
 VARIABLE = "ASSAYMARK_MEMORY"
-USUAL = 800_000_000
+USUAL = 700_000_000
 LEAST = 100_000_000
 PER_THREAD = 100_000_000
 

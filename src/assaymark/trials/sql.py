@@ -37,6 +37,7 @@ def database() -> Iterator[Database]:
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
                 "temp_directory": overflow,
+                "allocator_bulk_deallocation_flush_threshold": "128MB",
             }
         )
         try:
