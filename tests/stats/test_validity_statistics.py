@@ -16,7 +16,14 @@ from assaymark.stats.items import chance_of_leads, item_rest, split_half
 from assaymark.stats.means import clustered_mean
 from assaymark.stats.permutation import CorrelationFamily, group_effect
 from assaymark.stats.planning import clusters_to_fall_below
-from assaymark.stats.spearman import bonett_wright, everyone, models_needed, rank_scores, spearman
+from assaymark.stats.spearman import (
+    bonett_wright,
+    centred_ranks,
+    everyone,
+    models_needed,
+    rank_scores,
+    spearman,
+)
 from assaymark.stats.subsets import subset_correlations
 
 
@@ -46,7 +53,7 @@ def test_partial_spearman_matches_regression_on_ranks(rerank):
 
 
 def one_test(x, y):
-    first, second = rank_scores(np.column_stack([x, y]), everyone(len(x)))[0]
+    first, second = centred_ranks(np.column_stack([x, y]))
     return CorrelationFamily().test(first[None], second[None], (np.array([0]), np.array([0])))[0]
 
 
@@ -63,6 +70,12 @@ def test_permutation_p_values_match_scipy(rows, tolerance):
         rng=0,
     )
     assert one_test(x, y) == pytest.approx(expected.pvalue, abs=tolerance)
+
+
+@pytest.mark.parametrize("rows", [369, 370, 2000])
+def test_products_of_centred_ranks_are_exact_at_their_largest(rows):
+    (ranks,) = centred_ranks(np.arange(rows, dtype=float)[:, None])
+    assert int(ranks @ ranks) == (rows**3 - rows) // 3
 
 
 def test_the_correction_holds_the_family_wise_error():

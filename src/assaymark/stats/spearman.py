@@ -44,7 +44,7 @@ def centred_ranks(columns: Floats) -> Floats:
     """
     rows = len(columns)
     ranks = 2 * midranks(columns, everyone(rows))[0] - (rows + 1)
-    return ranks.astype(np.float32 if rows**3 / 3 < 2**24 else np.float64)
+    return np.asarray(ranks, np.float32 if rows**3 / 3 < 2**24 else np.float64)
 
 
 def standardised(values: Floats, keep: Bools) -> Floats:

@@ -114,9 +114,9 @@ def _p_values(frame: Frame, batch: list[_Block], family: CorrelationFamily) -> l
     places: list[int] = []
     lone: list[Floats] = []
     for block in batch:
-        vectors = centred_ranks(frame.values[np.ix_(block.rows, block.columns)])
+        vectors = centred_ranks(frame.values[:, block.columns][block.rows])
         pairs = np.array(block.pairs)
-        pairs = pairs[:, vectors.any(axis=1)[pairs].all(axis=0)]
+        pairs = pairs[:, np.count_nonzero(vectors, axis=1)[pairs].min(axis=0) > 0]
         if pairs.shape[1] > 2 * len(block.columns):
             (firsts, i), (seconds, j) = (np.unique(side, return_inverse=True) for side in pairs)
             found += family.test(vectors[firsts], vectors[seconds], (i, j)).tolist()
