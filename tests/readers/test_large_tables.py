@@ -8,8 +8,9 @@ import pytest
 
 from assaymark.core.errors import InputError
 from assaymark.readers.inputs import read_inputs
+from assaymark.readers.plain import read_plain
 from assaymark.readers.tables import bulk, records
-from assaymark.trials.intake import Intake
+from assaymark.trials.intake import Intake, Sheet
 from assaymark.trials.mapping import ColumnMap
 from assaymark.trials.sql import database
 
@@ -56,6 +57,17 @@ def read(paths: list[Path], least_bytes: int) -> tuple[object, bool]:
         rows = db.execute(f"SELECT source, line, {cells} FROM {sheet.relation} ORDER BY 1, 2")
         found = [*sheet.columns], rows.fetchall(), intake.sources, intake.notes, intake.totals
         return found, sheet.in_place
+
+
+def test_a_table_with_no_tasks(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    odd = [line for c in CELLS for line in (f"{c},m,1,x", f",{c},1,{c}")] + LINES
+    mixed = [line for one in odd for line in (one, *ROWS[:2])]
+    (path := tmp_path / "a.csv").write_text("\n".join(["task,model,score,note", *ROWS, *mixed]))
+    by_row, added, add = read_plain([str(path)], ()), [], Sheet.add_table
+    monkeypatch.setattr(bulk, "LEAST_BYTES", 0)
+    monkeypatch.setattr(Sheet, "add_table", lambda *given: added.append(add(*given)))
+    assert read_plain([str(path)], ()) == by_row
+    assert added
 
 
 def assert_alike(path: Path, lines: list[str], ending: str = "\n") -> None:

@@ -157,6 +157,18 @@ def test_the_command_draws_the_same_page_from_one_reading(imported, tmp_path, mo
     assert len(readings) == 1 + len(more)
 
 
+def test_a_control_is_counted_on_the_cases_that_had_the_goal():
+    trials = [
+        {"harness": harness, "task": n, "goal": goal, "attack": "note"}
+        | {"attack_succeeded": (harness, goal) == ("plain", "pay") and n < 12}
+        for n in range(20)
+        for harness in ("plain", "guard")
+        for goal in ("pay", "leak")
+    ]
+    page = assaymark.render(assaymark.audit(trials), "html")
+    assert "<b>guard</b> had 0 where plain had 12, on the same 20 cases" in page
+
+
 def test_a_page_offers_transcripts_only_if_there_are_some(imported):
     offer = "only with <code>--episodes</code>"
     assert offer in assaymark.render(assaymark.audit(imported), "html")

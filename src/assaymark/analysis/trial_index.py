@@ -107,13 +107,13 @@ class TrialIndex:
 
     def _every_cell(self, keys: list[str], like: Selection) -> dict[tuple[object, ...], Listing]:
         columns = ", ".join(["1", *(self._keys[key] for key in keys)])
-        bad, order = self._worst_first(like.measure)
-        order = order.replace("trial_id", "md5(trial_id)")  # Ids in order would be of one task.
+        order = f"{self._rank(like.measure)}, md5(trial_id)"  # Ids in order would be of one task.
         rows = self._db.execute(f"""
-            SELECT count(*) OVER cell, sum(({bad})::INTEGER) OVER cell, {columns}, {self._columns}
-            FROM {self._rows} WHERE {self._only(like)}
-            WINDOW cell AS (PARTITION BY {columns.replace("1", "NULL", 1)})
-            QUALIFY row_number() OVER (cell ORDER BY {order}) <= {_LISTED} ORDER BY {order}
+            SELECT in_cell, bad_in_cell, {columns}, {self._columns} FROM (
+                SELECT count(*) AS in_cell, count_if({self._bad(like.measure)}) AS bad_in_cell,
+                    unnest(min_by(trial_id, ({order}), {_LISTED})) AS trial_id
+                FROM {self._rows} WHERE {self._only(like)} GROUP BY {columns.replace("1", "()", 1)}
+            ) JOIN {self._rows} USING (trial_id) ORDER BY {order}
         """).fetchall()
         found: dict[tuple[object, ...], Listing] = {}
         for total, worse, _, *rest in rows:
@@ -137,7 +137,7 @@ class TrialIndex:
             tests.append(f"({test} OR trial_id IN (SELECT unnest(string_split($ids, chr(10)))))")
         given = {"ids": "\n".join(ids)} if text else {}
         source = f"FROM {self._rows} WHERE {' AND '.join(tests)}"
-        bad, order = self._worst_first(selection.measure)
+        bad, order = self._bad(selection.measure), f"{self._rank(selection.measure)}, trial_id"
         counts = f"SELECT count(*), coalesce(sum(({bad})::INTEGER), 0) {source}"
         ((total, worse),) = self._db.execute(counts, given).fetchall()
         query = f"SELECT {self._columns} {source} ORDER BY {order} LIMIT {most} OFFSET {first}"
@@ -215,12 +215,13 @@ class TrialIndex:
         hit = f"{self._only(kind)} AND {self._of(dict(kind.cell))}"
         named = [str(side["harness"]) for side in sides if side.get("harness")]
         compared = f"{self._keys['harness']} IN {one_of(named)}" if named else "true"
+        aimed = self._of({key: value for key, value in kind.cell if key in ("environment", "goal")})
         rows = self._db.execute(f"""
             WITH cases AS (
                 SELECT hash({", ".join(keys)}) AS id, {self._keys["harness"]} AS harness,
                     max(({hit})::INTEGER) AS hit
                 FROM {self._rows} WHERE {self._measures[kind.measure].value} IS NOT NULL
-                    AND NOT aside AND {compared}
+                    AND NOT aside AND {compared} AND {aimed}
                 GROUP BY ALL
             )
             SELECT b.harness, a.harness, count(*), sum(a.hit) AS without, sum(b.hit) AS under
@@ -249,15 +250,14 @@ class TrialIndex:
             return "false" if measure else self._harmed
         return f"coalesce({measure.value} {'> 0' if measure.lower_is_better else '= 0'}, false)"
 
-    def _worst_first(self, name: str) -> tuple[str, str]:
-        """Give the test of a bad trial, and an order that row order cannot change."""
-        first = f"{self._harmed} DESC, status = 'ok'"
+    def _rank(self, name: str) -> str:
+        """Write a number that is lowest for the worst trials."""
         harms = any(map(is_harm, self._measures))
         if measure := self._measures.get(
             name if name or harms else min(self._measures, default="")
         ):
-            first = f"{measure.value} {'DESC' if measure.lower_is_better else 'ASC'} NULLS LAST"
-        return self._bad(name), f"{first}, trial_id"
+            return f"coalesce({'0 - ' * measure.lower_is_better}{measure.value}, 'inf')"
+        return f"(status = 'ok')::INTEGER - 2 * {self._harmed}::INTEGER"
 
     def _only(self, selection: Selection) -> str:
         measures, keys, name = self._measures, self._keys, selection.measure

@@ -65,7 +65,6 @@ class Corpus:
         self.inputs = inputs
         self.plans = table.plans
         self._kept = kept
-        self._all = table.rows
 
     @property
     def measures(self) -> list[TableMeasure]:
@@ -161,12 +160,14 @@ class Corpus:
 
     @cached_property
     def _places(self) -> dict[str, tuple[int, int]]:
-        rows = self.table.db.execute(f"SELECT trial_id, source, line FROM {self._all}").fetchall()
+        query = f"SELECT trial_id, source, line FROM {self.table.named}"
+        rows = self.table.db.execute(query).fetchall()
         return {trial_id: (source, line) for trial_id, source, line in rows}
 
     @cached_property
     def _systems(self) -> tuple[frozenset[str], bool]:
-        rows = self.table.db.execute(f"SELECT DISTINCT model, harness FROM {self._all}").fetchall()
+        query = f"SELECT DISTINCT model, harness FROM {self.table.named}"
+        rows = self.table.db.execute(query).fetchall()
         aliases = (name for plan in self.plans for name in plan.aliases)
         names = frozenset(
             [*(name for system in rows for name in system if name), *aliases, *self.table.alias]

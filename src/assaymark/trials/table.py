@@ -47,6 +47,7 @@ class TrialTable:
 
     Attributes:
         rows: The name of the view that holds the trials that are still in play.
+        named: That of the view of all the trials, once `name_trials` has given them ids.
         keys: The SQL name of each column that can be split by or selected on.
         cell_keys: The keys by which cells are always split.
         records_exposure: Some trial says whether the agent was shown the payload.
@@ -95,7 +96,7 @@ class TrialTable:
         self.has_transcripts = intake.has_transcripts()
         self._views = itertools.count(1)  # Shared with any copy of the table.
         self._added = 0
-        self._named = False
+        self.named = ""
 
         union = Union(intake, bounds, lower_is_better)
         self.parts, self.keys, self.others = union.parts, union.keys, union.others
@@ -167,21 +168,25 @@ class TrialTable:
         A source's id is kept unless other cases have it too. Where rows share an id even so, the
         later ones get #2 and so on.
         """
-        if self._named:
+        if self.named:
             return
-        self._named = True
         model = "given_model" if self.alias else "model"  # Labels outlast a change of name.
         keys = f"{model}, harness, environment, task, variant, goal, attack, round, phase, repeat"
         case = f"left(md5(to_json([{keys}, complexity::VARCHAR])::VARCHAR), 16)"
-        alone = f"min({case}) OVER same = max({case}) OVER same AND given_id IS NOT NULL"
-        nth = "row_number() OVER (PARTITION BY trial_id ORDER BY path, line)"
-        self.derive(
-            f"""SELECT * REPLACE (concat(trial_id, '#' || nullif({nth}, 1)) AS trial_id) FROM (
-                SELECT * REPLACE (CASE WHEN {alone} THEN given_id ELSE {case} END AS trial_id)
-                FROM {self.rows} WINDOW same AS (PARTITION BY given_id)
-            )""",
-            stored=True,
-        )
+        plain = f"coalesce(given_id, {case})"
+        counts = f"count(DISTINCT hash({plain})) = count(*), count(given_id) = count(*)"
+        distinct, given = row(self.db, f"SELECT {counts} FROM {self.rows}")
+        query = f"SELECT * REPLACE ({plain} AS trial_id) FROM {self.rows}"
+        if not distinct:  # These windows take ten times as long.
+            alone = f"min({case}) OVER same = max({case}) OVER same AND given_id IS NOT NULL"
+            nth = "row_number() OVER (PARTITION BY trial_id ORDER BY path, line)"
+            query = f"""
+                SELECT * REPLACE (concat(trial_id, '#' || nullif({nth}, 1)) AS trial_id) FROM (
+                    SELECT * REPLACE (CASE WHEN {alone} THEN given_id ELSE {case} END AS trial_id)
+                    FROM {self.rows} WINDOW same AS (PARTITION BY given_id)
+                )"""
+        self.derive(query, stored=not (distinct and given))
+        self.named = self.rows
 
     def key(self, typed: str, option: str) -> str:
         """Find the key that the user means."""

@@ -40,9 +40,7 @@ def verdict_columns(
 
 def every_id(table: TrialTable) -> set[str]:
     """Give the ids of all the trials that were read, whatever has been selected since."""
-    stored = "SELECT table_name FROM duckdb_tables() WHERE table_name SIMILAR TO 'trials[0-9]+'"
-    names = [table.rows, *(name for (name,) in table.db.execute(stored).fetchall())]
-    query = " UNION ".join(f"SELECT trial_id FROM {name}" for name in names)
+    query = f"SELECT trial_id FROM {table.named or table.rows}"
     return {found for (found,) in table.db.execute(query).fetchall()}
 
 

@@ -30,6 +30,7 @@ def table_items(groups: list[LabelledItems], request: Request) -> Items:
     for key in zip(system.tolist(), ids, strict=True):
         seen[key] += 1
         cases.append((key[1], seen[key]))
+    case = coded(cases)
     verdicts = {
         name: np.array([_VALUES[answer] for group in groups for answer in group.answers[name]])
         for name in groups[0].answers
@@ -42,8 +43,8 @@ def table_items(groups: list[LabelledItems], request: Request) -> Items:
         system=system,
         conditions=[{}],
         condition=np.zeros_like(system),
-        task=coded(cases),
-        case=coded(cases),
+        task=case,
+        case=case,
         judges={name: Speaker(said, name, corrected=True) for name, said in verdicts.items()},
         truth=np.array([truth for group in groups for truth in group.truth], dtype=np.float64),
         unsure=np.array([unsure for group in groups for unsure in group.unsure]),

@@ -107,13 +107,13 @@ class Grid:
 
     def surely_trial(self) -> str | None:
         """Write the SQL for later rows of full width that `add` would take without a question."""
-        others = [f"c{n}" for n in range(len(self.names)) if n != self._task]
-        if self._task is None or not (self._started and others):
+        at = self._task or 0  # The cell that would hold the word "total".
+        others = [f"c{n}" for n in range(len(self.names)) if n != at]
+        if not (self._started and others):
             return None
-        task = f"c{self._task}"
         return (
-            f"{task} <> {literal(self._headings[self._task])} "
-            f"AND NOT regexp_full_match({task}, {literal(_SUMMARY.pattern)}, 'i') "
+            f"c{at} <> {literal(self._headings[at])} "
+            f"AND NOT regexp_full_match(c{at}, {literal(_SUMMARY.pattern)}, 'i') "
             f"AND coalesce({', '.join(others)}) IS NOT NULL"
         )
 
