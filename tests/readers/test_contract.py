@@ -7,6 +7,7 @@ rounds long, each a whole audit.
 
 import os
 import random
+import re
 import runpy
 import shutil
 import tarfile
@@ -155,6 +156,17 @@ def test_it_reads_the_same_as_windows_saves_it(sample, db, tmp_path):
     for file in files:
         file.write_text(file.read_text("utf-8"), "utf-8-sig", newline="\r\n")
     assert read(db, path) == sample.clean
+
+
+@pytest.mark.parametrize(
+    "name", ["deepeval", "deepteam", "garak", "harbor", "promptfoo", "swe_bench", "terminal_bench"]
+)
+def test_it_reads_the_same_with_a_point_in_whole_numbers(name, db, tmp_path):
+    path = FORMATS[name]["write"](tmp_path)
+    clean = read(db, path)
+    for file in files_of(path):
+        file.write_text(re.sub(r'(?<=": )([0-9]+)(?=[,}\n])', r"\1.0", file.read_text()))
+    assert read(db, path) == clean
 
 
 def test_it_survives_convert(sample, tmp_path):

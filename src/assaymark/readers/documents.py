@@ -26,9 +26,10 @@ def decode(data: bytes | str, kind: type[T], where: str, *, line: int = 1) -> T:
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         pass
     try:
-        # The standard decoder also takes NaN, and counts lines.
+        # The standard decoder also takes NaN, and counts lines. Another tool that saved the file
+        # may have written 3 as 3.0 or "3".
         text = data if isinstance(data, str) else decoded(data)
-        return msgspec.convert(json.loads(text), kind, str_keys=True)
+        return msgspec.convert(json.loads(text), kind, strict=False, str_keys=True)
     except json.JSONDecodeError as error:
         place = f"{where}, line {line + error.lineno - 1}, column {error.colno}"
         if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
