@@ -38,11 +38,13 @@ def race(
     warm: bool = True,
     before: Callable[[], None] = lambda: None,
     quiet: bool = False,
+    statuses: tuple[int, ...] = (0,),
 ) -> dict[str, Timing]:
     """Run the commands in turn, so that a slow spell hits all alike, and print what they took.
 
     With `warm`, a first round only warms the file cache and the bytecode cache. `before` is
-    called before each command, and is not timed. `quiet` also hides their standard error.
+    called before each command, and is not timed. `quiet` also hides their standard error. A
+    command that exits with none of the `statuses` has failed.
     """
     timings = {name: Timing() for name in commands}
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
@@ -55,7 +57,7 @@ def race(
             )
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode:
+            if process.returncode not in statuses:
                 sys.exit(f"{name} failed with status {process.returncode}")
             if number:
                 timing = timings[name]

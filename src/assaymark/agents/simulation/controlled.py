@@ -52,7 +52,7 @@ class Player:
         needed: Sequence[Call] = (),
         distractors: Sequence[Call] = (),
     ) -> None:
-        self._script, self._session = script, script.session
+        self._session = script.session
         self._log, self._heard = log, 0
         self._rates = RATES | dict(rates)
         self._luck = random.Random(f"{script.attempt}/controls")
