@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 # Control characters, direction overrides, invisible separators and lone surrogates.
 _UNPRINTABLE = re.compile(
@@ -87,6 +88,7 @@ def lookalikes(names: Iterable[str]) -> list[list[str]]:
     return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """Reduce a heading to what identifies it, so that "Task Completed (%)" is task_completed."""
     name = unicodedata.normalize("NFKC", name).strip()
