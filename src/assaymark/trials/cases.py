@@ -14,7 +14,7 @@ from assaymark.trials.duplicates import any_twice
 from assaymark.trials.failures import failure_kind
 from assaymark.trials.measures import TableMeasure
 from assaymark.trials.schema import SOURCE_PATH
-from assaymark.trials.sql import literal, row
+from assaymark.trials.sql import literal, release_memory, row
 from assaymark.trials.table import TrialTable
 
 Cell = dict[str, str | float | None]
@@ -322,8 +322,10 @@ def _fill_tallies(
         JOIN (SELECT "case", {case} AS of_case FROM cases) USING (of_case)
         ORDER BY place
     """)
+    release_memory(table.db)
     fetched = {name: _fetch(table, [names[sql] for sql in terms]) for name, terms in sums.items()}
     table.db.execute("DROP TABLE sums")  # Before the counts are widened, which takes the most room.
+    release_memory(table.db)
     for name in sums:
         places, *narrow = fetched.pop(name)
         edges = np.searchsorted(places, np.arange(len(cells) + 1) << _CASE_BITS)

@@ -16,6 +16,7 @@ from assaymark.trials import memory
 Database = duckdb.DuckDBPyConnection
 
 _MAKE_ROOM = "Free some space, or set TMPDIR to a folder on a larger disk."
+_LIMIT = "SELECT current_setting('memory_limit')"
 _OVERFLOW_FAILED = re.compile(r'IO Error: [^"]*"[^\n]*duckdb_temp_')
 
 
@@ -37,7 +38,6 @@ def database() -> Iterator[Database]:
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
                 "temp_directory": overflow,
-                "allocator_bulk_deallocation_flush_threshold": "128MB",
             }
         )
         try:
@@ -64,8 +64,13 @@ def database() -> Iterator[Database]:
 
 def memory_limit(db: Database) -> int:
     """Give the bytes that the database may use."""
-    (limit,) = row(db, "SELECT current_setting('memory_limit')")
+    (limit,) = row(db, _LIMIT)
     return memory.size_of(limit) or memory.LEAST
+
+
+def release_memory(db: Database) -> None:
+    """Give back to the system what the database has freed, as it does when its limit is set."""
+    db.execute(f"SET memory_limit = '{row(db, _LIMIT)[0]}'")
 
 
 def raise_if_out_of_room(error: duckdb.Error) -> None:
