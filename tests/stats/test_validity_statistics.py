@@ -23,6 +23,7 @@ from assaymark.stats.spearman import (
     models_needed,
     rank_scores,
     spearman,
+    without_each_row,
 )
 from assaymark.stats.subsets import subset_correlations
 
@@ -76,6 +77,14 @@ def test_permutation_p_values_match_scipy(rows, tolerance):
 def test_products_of_centred_ranks_are_exact_at_their_largest(rows):
     (ranks,) = centred_ranks(np.arange(rows, dtype=float)[:, None])
     assert int(ranks @ ranks) == (rows**3 - rows) // 3
+
+
+def test_leaving_out_each_row_matches_scipy():
+    columns = np.random.default_rng(4).integers(0, 5, (12, 3)).astype(float)
+    expected = [stats.spearmanr(np.delete(columns, row, axis=0)).statistic for row in (3, 0, 11)]
+    assert without_each_row(columns, np.array([3, 0, 11])) == pytest.approx(np.array(expected))
+    columns[:, 0] = np.arange(12) == 3  # Constant without that row.
+    assert np.isnan(without_each_row(columns, np.array([3, 0]))[:, 0, 1]).tolist() == [True, False]
 
 
 def test_the_correction_holds_the_family_wise_error():

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from assaymark.stats.interval import LEVEL, Bools, Floats
+from assaymark.stats.interval import LEVEL, Bools, Floats, Ints
 
 
 def midranks(columns: Floats, keep: Bools) -> Floats:
@@ -45,6 +45,18 @@ def centred_ranks(columns: Floats) -> Floats:
     rows = len(columns)
     ranks = 2 * midranks(columns, everyone(rows))[0] - (rows + 1)
     return np.asarray(ranks, np.float32 if rows**3 / 3 < 2**24 else np.float64)
+
+
+def without_each_row(columns: Floats, rows: Ints) -> Floats:
+    """Correlate every pair of columns without each of these rows: rows by columns by columns."""
+    ranks = centred_ranks(columns)
+    gone = ranks.T[rows, :, None]
+    moved = ranks - np.sign(ranks - gone)  # The others close the gap, and stay centred.
+    moved[np.arange(len(rows)), :, rows] = 0
+    products = (moved @ moved.transpose(0, 2, 1)).astype(np.float64)
+    lengths = np.sqrt(np.einsum("scc->sc", products))
+    lengths[lengths == 0] = np.nan
+    return np.asarray(products / lengths[:, :, None] / lengths[:, None, :])
 
 
 def standardised(values: Floats, keep: Bools) -> Floats:

@@ -23,6 +23,7 @@ from assaymark.stats.spearman import (
     clustered_limits,
     everyone,
     rank_scores,
+    without_each_row,
 )
 
 # Takes what is being done, the pairs that are done, and all the pairs.
@@ -190,15 +191,19 @@ def _correlate(frame: Frame, block: _Block, control: _Control | None) -> Iterato
             reason=reason,
         )
 
-    def scores(keep: Bools) -> Floats:
-        if control is None:
-            return rank_scores(values, keep)
-        return rank_scores(values, keep, control.values[rows], rerank=control.rerank)
+    def matrices(keep: Bools) -> Floats:
+        if control is not None:
+            scores = rank_scores(values, keep, control.values[rows], rerank=control.rerank)
+        elif (keep.sum(axis=1) == count - 1).all():
+            return without_each_row(values, keep.argmin(axis=1))
+        else:
+            scores = rank_scores(values, keep)
+        return scores @ scores.transpose(0, 2, 1)
 
     def rhos(keep: Bools) -> Floats:
         step = max(1, _CHUNK_NUMBERS // (len(block.columns) * max(count, len(block.columns))))
-        chunks = (scores(keep[start : start + step]) for start in range(0, len(keep), step))
-        products = [(chunk @ chunk.transpose(0, 2, 1))[:, left, right] for chunk in chunks]
+        chunks = (keep[start : start + step] for start in range(0, len(keep), step))
+        products = [matrices(chunk)[:, left, right] for chunk in chunks]
         return np.asarray(np.clip(np.concatenate(products), -1, 1))
 
     if count < 3 + controls:
