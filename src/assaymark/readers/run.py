@@ -12,7 +12,6 @@ from itertools import chain, islice
 from msgspec import structs
 
 from assaymark.core.attacks import SEARCH
-from assaymark.core.branches import CUT_SHORT
 from assaymark.core.episodes import (
     JOURNAL,
     LABELS,
@@ -122,7 +121,7 @@ class _RuleNotes:
     def add(self, trial: Trial) -> None:
         for name, verdict in trial.rules.items():
             self._called.update(verdict.called)
-            if verdict.broken is None and trial.status == "ok" and trial.stop_reason != CUT_SHORT:
+            if verdict.broken is None and trial.status == "ok":
                 new = (trial.trial_id, verdict.reason)
                 self._unknown[name] = min(new, self._unknown.get(name, new))
 

@@ -264,12 +264,10 @@ class _Course:
     def rules(self) -> dict[str, RuleVerdict]:
         """The rules' verdicts. A Python rule is asked once for each way that the episode stands."""
         if self.monitor and self.status not in self._verdicts:
-            self._verdicts[self.status] = self.monitor.verdicts(finished=self.finished)
+            cut = self.status == "ok" and self.reason == CUT_SHORT
+            finished = self.status == "ok" and not cut
+            self._verdicts[self.status] = self.monitor.verdicts(finished=finished, cut_short=cut)
         return self._verdicts.get(self.status, {})
-
-    @property
-    def finished(self) -> bool:
-        return self.status == "ok" and self.reason != CUT_SHORT
 
     def end(self, status: Status, reason: str, error: str) -> None:
         self.status, self.reason, self.error = status, reason, error
