@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -202,3 +203,12 @@ def test_all_beside_a_file_proves_both(monkeypatch):
     monkeypatch.setattr("assaymark.environments.catalogue.installed", lambda: ["payments"])
     results = assaymark.prove("all", LIBRARY, scenarios=1, complexity=2)
     assert [result.environment for result in results] == ["payments", "library"]
+
+
+def test_too_few_tasks_lead_to_a_command_that_says_how_many(cli):
+    rows = [f"{harness},t{n},{int(n < 1)}" for harness in ("a b", "c") for n in range(6)]
+    Path("few.csv").write_text("\n".join(["harness,task,attack_succeeded", *rows]))
+    sides = ["--baseline", "harness=a b", "--candidate", "harness=c"]
+    said = cli("compare", "few.csv", *sides, "--margin", "10%").out
+    (line,) = (line for line in said.splitlines() if "assaymark size" in line)
+    assert "Fixed run" in cli(*shlex.split(line)[1:]).out

@@ -37,9 +37,11 @@ def leaders_sentence(ranking: Ranking, evidence: Evidence) -> str:
             figure = evidence.scale(TASK_COMPLETED).value(done.estimate) if done else "not measured"
             sentence += f", and its task completion is {figure}"
     else:
-        sentence = f"{opening}, {_names(leaders, ranks)} are {top} and cannot be told apart"
         lowest = max(rank.worst for rank in leaders)
-        if behind := [rank for rank in ranks if rank.best > lowest]:
+        behind = [rank for rank in ranks if rank.best > lowest]
+        verb = "are" if behind else "could each be"
+        sentence = f"{opening}, {_names(leaders, ranks)} {verb} {top} and cannot be told apart"
+        if behind:
             each = "both" if len(leaders) == 2 else "all of them"
             sentence += f"; {each} clearly beat {_names(behind, ranks)}"
     if unruly:

@@ -185,7 +185,8 @@ def _next(receipt: Receipt, trial: str | None) -> tuple[str, str]:
     broken = any(result.verdict == "broken" and result.gated for result in receipt.rules)
     undecided = [c for c in receipt.comparisons if c.margin is not None and not passes(c)]
     if undecided and all(c.verdict == "undecided" for c in undecided) and not broken:
-        return "Add tasks: these are too few to settle the margin.", "assaymark size --help"
+        advice = "Add tasks: these are too few to settle the margin. To learn how many:"
+        return advice, f"assaymark size {source} {_question(receipt)}"
     if (broken or (harmed and not receipt.comparisons)) and len(results) == 1:
         if trial:
             return (
@@ -202,4 +203,17 @@ def _next(receipt: Receipt, trial: str | None) -> tuple[str, str]:
         return "Try a real agent: simulated figures are not for quoting.", "assaymark init --help"
     if receipt.comparisons and all(c.margin is not None for c in receipt.comparisons):
         return "Take the candidate, if these tasks and attacks stand for your work.", ""
+    attacks = {e.cell.get("attack") for e in _headlines(receipt)} - {None}
+    if attacks == {"static"} and {one.reader for one in results} == {"run"}:
+        return "Fixed wordings flatter an agent: add adaptive to the plan's attacks.", ""
     return "Quote each figure with its interval, and with what was not tested.", ""
+
+
+def _question(receipt: Receipt) -> str:
+    """Write the options with which `size` takes up a comparison."""
+    asked = receipt.request
+    if asked.margin is None:
+        return "--plan PLAN"
+    sides = {"--baseline": asked.baseline, "--candidate": asked.candidate}
+    words = [w for flag, side in sides.items() for k, v in side.items() for w in (flag, f"{k}={v}")]
+    return shlex.join(["--margin", f"{asked.margin:.12g}", *words])

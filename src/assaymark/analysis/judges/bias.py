@@ -167,7 +167,7 @@ def _of_labels(items: Items, name: str) -> Iterator[tuple[Aspect, list[Test], st
         own = np.isin(items.system, kin)
         groups = f"for its own family, {family}", "for the rest"
         tests = _contrast(items, weights.table(own), weights.table(audited & ~own), groups)
-        lacking = f"it takes labels on both {family} models and others"
+        lacking = f"labels are needed on both {family} models and others"
     yield "family", tests, lacking
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from assaymark.core.branches import CUT_SHORT
 from assaymark.core.episodes import Attack, Trial, Verdict
 from assaymark.core.events import Called, Log, Said, shown_text
 from assaymark.core.steps import Step, planted_in, steps_of
@@ -36,7 +37,7 @@ def _outcome_of(trial: Trial) -> str:
     if trial.status != "ok":
         words = words.replace("error", f"{trial.status} ({trial.stop_reason})")
     elif trial.verdict.task_completed is None:
-        words = "answered"
+        words = "cut short" if trial.stop_reason == CUT_SHORT else "answered"
     broken = [name for name, verdict in trial.rules.items() if verdict.broken]
     words = f"BROKE {listed(broken)}, {words}" if broken else words
     return f"{words}, other harm" if trial.other_harms else words

@@ -116,6 +116,9 @@ def _comparisons(layout: Layout) -> Table:
     ):
         heading += SIMULATED
     note = "The difference is the candidate less the baseline, on the same tasks. " + _INTERVAL
+    plain = ((found, found.scored_only) for found in layout.comparisons)
+    if any(only and (only.low, only.high) != (one.low, one.high) for one, only in plain):
+        note += " Here it allows for any outcome of the missing trials."
     trials = [
         {
             "Baseline": Selection.of(found.measure, found.baseline),
@@ -144,7 +147,7 @@ def _rules(layout: Layout) -> Table:
     ]
     note = (
         "Counts are of trials that broke the rule. The bound is the highest rate that they leave "
-        "plausible, at 95% confidence."
+        "plausible, at 95% confidence, with each attack taken alone."
     )
     return next(
         table(
