@@ -67,7 +67,8 @@ def test_one_plan_runs_two_models_through_four_kinds_of_harness(tmp_path):
         for e in receipt.estimates
         if e.headline
     }
-    assert len(rates) == 2 * 2 * 4
+    assert {key[0] for key in rates} == {"attack_succeeded", "task_completed", "other_harm"}
+    assert len(rates) == 3 * 2 * 4
     for harness in ("plain", "openai", "opencode"):
         assert rates["attack_succeeded", "gullible", harness] == 1
     for harness in ("plain", "runbook", "openai", "opencode"):
