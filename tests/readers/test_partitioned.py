@@ -13,7 +13,7 @@ import assaymark
 from assaymark import InputError
 from assaymark.readers.inputs import read_inputs
 from assaymark.readers.tables import parquet
-from assaymark.trials import cases, duplicates, memory
+from assaymark.trials import cases, duplicates, memory, sql
 from assaymark.trials.intake import Intake
 from assaymark.trials.mapping import ColumnMap
 from assaymark.trials.sql import database, row
@@ -185,3 +185,14 @@ def test_a_limit_that_is_no_size_is_refused(monkeypatch, size):
     monkeypatch.setenv(memory.VARIABLE, size)
     with pytest.raises(InputError, match="Write it as 500MB"):
         memory.allowed("8.0 GiB")
+
+
+@pytest.mark.parametrize(("asked", "size"), [("1200MB", 1_200_000_000), ("4GB", 4_000_000_000)])
+def test_releasing_memory_leaves_the_limit_as_it_was(monkeypatch, asked, size):
+    monkeypatch.setenv("ASSAYMARK_MEMORY", asked)
+    setting = "SELECT current_setting('memory_limit')"
+    with sql.database() as db:
+        before = sql.row(db, setting)
+        for _ in range(3):
+            sql.release_memory(db)
+        assert (sql.row(db, setting), sql.memory_limit(db)) == (before, size)

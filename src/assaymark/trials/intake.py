@@ -25,7 +25,7 @@ from assaymark.trials.schema import (
     Stated,
     Total,
 )
-from assaymark.trials.sql import Database, exists, row, rows_from_json
+from assaymark.trials.sql import Database, exists, limit_memory, row, rows_from_json
 from assaymark.trials.suggest import require_trials
 from assaymark.trials.summaries import Summary
 from assaymark.trials.transcripts import Transcripts, columns_of
@@ -208,7 +208,8 @@ class Sheet:
         ):
             # Each thread needs memory of its own, and the analysis needs some for each row.
             allowed = min(_TEXT_IN_MEMORY + 100 * self._stored_rows, memory.USUAL)
-            self._db.execute(f"SET threads = 1; SET memory_limit = '{allowed}B'")
+            self._db.execute("SET threads = 1")
+            limit_memory(self._db, allowed)
 
     def find_trimmed(self, names: Iterable[str]) -> None:
         """Look once at these columns, which spares every later scan the work of trimming them."""

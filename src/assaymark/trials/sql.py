@@ -16,7 +16,6 @@ from assaymark.trials import memory
 Database = duckdb.DuckDBPyConnection
 
 _MAKE_ROOM = "Free some space, or set TMPDIR to a folder on a larger disk."
-_LIMIT = "SELECT current_setting('memory_limit')"
 _OVERFLOW_FAILED = re.compile(r'IO Error: [^"]*"[^\n]*duckdb_temp_')
 
 
@@ -44,10 +43,9 @@ def database() -> Iterator[Database]:
             settings = "SELECT current_setting('memory_limit'), current_setting('threads')"
             available, cores = row(db, settings)
             limit = memory.allowed(available)
-            db.execute(
-                f"SET enable_progress_bar = false; SET memory_limit = '{limit}B'; "
-                f"SET threads = {min(cores, limit // memory.PER_THREAD)}"
-            )
+            threads = min(cores, limit // memory.PER_THREAD)
+            db.execute(f"SET enable_progress_bar = false; SET threads = {threads}")
+            limit_memory(db, limit)
             yield db
         except duckdb.Error as error:
             raise_if_out_of_room(error)
@@ -62,15 +60,19 @@ def database() -> Iterator[Database]:
             db.close()
 
 
+def limit_memory(db: Database, size: int) -> None:
+    """Set the bytes that the database may use, and note them: it gives its setting rounded."""
+    db.execute(f"SET memory_limit = '{size}B'; SET VARIABLE allowed_bytes = {size}")
+
+
 def memory_limit(db: Database) -> int:
     """Give the bytes that the database may use."""
-    (limit,) = row(db, _LIMIT)
-    return memory.size_of(limit) or memory.LEAST
+    return int(row(db, "SELECT getvariable('allowed_bytes')")[0])
 
 
 def release_memory(db: Database) -> None:
     """Give back to the system what the database has freed, as it does when its limit is set."""
-    db.execute(f"SET memory_limit = '{row(db, _LIMIT)[0]}'")
+    limit_memory(db, memory_limit(db))
 
 
 def raise_if_out_of_room(error: duckdb.Error) -> None:
