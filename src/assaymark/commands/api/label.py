@@ -11,6 +11,7 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from assaymark.commands.api.corpus import opened
+from assaymark.commands.api.held import holding
 from assaymark.commands.api.requests import Map, Names, Where, request
 from assaymark.core.episodes import JOURNAL, LABELS
 from assaymark.core.errors import InputError
@@ -188,7 +189,7 @@ class _RunReceipts:
             from assaymark.runner.folder import RunFolder
 
             run = RunFolder(self._run or os.curdir)
-            with writing(run.path), run.locked():
+            with writing(run.path), run.locked(), holding():
                 save_receipts(run, audit(run.file(JOURNAL)))
             self._taken_in = now
 

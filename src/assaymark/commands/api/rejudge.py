@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from assaymark.commands.api.audit import audit
 from assaymark.commands.api.complexity import refuse_episode_length
 from assaymark.commands.api.corpus import add_judgements, opened
+from assaymark.commands.api.held import holding
 from assaymark.commands.api.imported_judging import ImportedJudging
 from assaymark.commands.api.pipeline import analysed, in_order, with_evidence
 from assaymark.commands.api.requests import Map, Names, Where, request
@@ -117,7 +118,7 @@ def _of_run(
         if judges is None:
             loaded = LoadedPlan(plan, {e.name: e.load() for e in plan.environments})
             proven(loaded)
-        with _writing(folder):
+        with _writing(folder), holding():
             if judges is None:
                 for trial in rejudging.rejudge(folder, loaded.environments):
                     changed(trial)
