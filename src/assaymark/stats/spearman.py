@@ -21,12 +21,7 @@ def midranks(columns: Floats, keep: Bools) -> Floats:
         Subsets by columns by rows. The entries of rows that are not kept mean nothing.
     """
     if len(keep) > 1 and (keep.sum(axis=1) == len(columns) - 1).all():
-        # Without one row, each rank above it falls by one, and each that ties with it by a half.
-        whole = midranks(columns, everyone(len(columns)))
-        gone = whole[0].T[keep.argmin(axis=1), :, None]
-        moved = np.clip(gone - whole, -0.5, 0.5)
-        moved += whole - 0.5
-        return np.asarray(moved)
+        return (_closed_up(columns, keep.argmin(axis=1)).astype(np.float64) + len(columns)) / 2
     ranks = np.empty((len(keep), columns.shape[1], len(columns)))
     counts = np.zeros((len(keep), len(columns) + 1), dtype=np.int32)
     for number, column in enumerate(columns.T):
@@ -47,12 +42,18 @@ def centred_ranks(columns: Floats) -> Floats:
     return np.asarray(ranks, np.float32 if rows**3 / 3 < 2**24 else np.float64)
 
 
-def without_each_row(columns: Floats, rows: Ints) -> Floats:
-    """Correlate every pair of columns without each of these rows: rows by columns by columns."""
+def _closed_up(columns: Floats, rows: Ints) -> Floats:
+    """Give the centred ranks without each of these rows in turn, with zero in its place."""
     ranks = centred_ranks(columns)
     gone = ranks.T[rows, :, None]
-    moved = ranks - np.sign(ranks - gone)  # The others close the gap, and stay centred.
+    moved: Floats = ranks - np.sign(ranks - gone)  # The others close the gap, and stay centred.
     moved[np.arange(len(rows)), :, rows] = 0
+    return moved
+
+
+def without_each_row(columns: Floats, rows: Ints) -> Floats:
+    """Correlate every pair of columns without each of these rows: rows by columns by columns."""
+    moved = _closed_up(columns, rows)
     products = (moved @ moved.transpose(0, 2, 1)).astype(np.float64)
     lengths = np.sqrt(np.einsum("scc->sc", products))
     lengths[lengths == 0] = np.nan
