@@ -223,7 +223,6 @@ def behind(
     with ExitStack() as stack:
         try:
             if table is None or (told and corpus is None):
-                _require_stored(paths)
                 kept = told or reads_transcripts(request)
                 reading = opened(given, request, None, root, select=False, transcripts=kept)
                 corpus = stack.enter_context(reading)
@@ -242,11 +241,6 @@ def behind(
         except InputError:
             found = None
         yield found
-
-
-def _require_stored(paths: Sequence[object]) -> None:
-    if not all(os.path.isfile(p) or os.path.isdir(p) for p in paths if isinstance(p, str)):
-        raise InputError("A pipe cannot be read twice.")
 
 
 @contextmanager
