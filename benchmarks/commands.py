@@ -1,5 +1,6 @@
-"""Every command on a small and a large input, and the demo's agent under two intercepts.
+"""The commands on a small and a large input, and the demo's agent under two intercepts.
 
+`scope` is left out, as it needs O*NET's file, and `view` is in `open_pages.py`.
 Each is run once, as a whole process. Its Python function does the same work, less the start that
 `--help` shows.
 """
